@@ -135,9 +135,6 @@ SMALL = {
     "identity_start": True,
     "bias": "prior",
     "scale_to_corpus": True,
-    "embedding_dropout": 0.2,
-    "learning_rate": 1e-2,
-    "shared_rate": 0.1,
     "schedule": "constant",
     "sampled_labels": 768,
     "batch_size": 16,
@@ -145,13 +142,23 @@ SMALL = {
     "patience": 3,
     "stop_on": "map",
 }
+_USUAL = {"learning_rate": 1e-2, "shared_rate": 0.1, "embedding_dropout": 0.2}
+# Every network tries these four on CodiEsp-D's dev split: see `lib.study.trials`.
+TRIALS = {
+    "usual": _USUAL,
+    "faster tables": _USUAL | {"learning_rate": 2e-2, "shared_rate": 0.05},
+    "faster layers": _USUAL | {"shared_rate": 0.3},
+    "more dropout": _USUAL | {"embedding_dropout": 0.4},
+}
+WINNING_TRIAL: dict[str, str] = {}
 
 
 def settings_for(model: str, recipe: str, changes: Mapping[str, object] | None = None) -> Settings:
     """A model's settings under a recipe. `changes` may name another recipe."""
     check_choice(model, MODELS, "model")
     changes = {"recipe": recipe, **(changes or {})}
-    small = {**SMALL, **MODELS[model].small} if changes["recipe"] == "small" else {}
+    trial = TRIALS[WINNING_TRIAL.get(model, "usual")]
+    small = {**SMALL, **MODELS[model].small, **trial} if changes["recipe"] == "small" else {}
     return Settings(model=model).changed({**MODELS[model].paper, **small, **changes})
 
 

@@ -82,12 +82,14 @@ _BAND_COLUMNS = {
     for band in ("head", "body", "tail")
 }
 _SELF_TAUGHT, _FULL = "DiscNet+RE, self-taught", "DiscNet+RE, tau 1000"
-_DISCNET_3 = [
+_BIGRU, _DISCOURSE, _DISCNET = (
     _ablation("BiGRU", "bigru", ".904 .986 .097 .562 .734 .581 .369 .164 .052", ""),
     _ablation(
         "BiGRU+discourse", "bigru", ".919 .988 .115 .583 .752 .601 .408 .211 .063", "BiGRU", section_types=100
     ),
     _ablation("Only DiscNet", "discnet", ".919 .988 .119 .583 .757 .605 .419 .216 .064", "BiGRU+discourse"),
+)
+_RECONCILED = [
     _ablation(
         "Only RE, self-taught",
         "bigru",
@@ -127,6 +129,14 @@ _DISCNET_3 = [
     ),
     _ablation("DiscNet + mean title vector (our control)", "discnet", "", _FULL, label_vectors="mean"),
 ]
+_DISCNET_3 = [_BIGRU, _DISCOURSE, _DISCNET, *_RECONCILED]
+_NO_DROPOUT = _ablation(
+    "BiGRU+discourse, no section dropout", "bigru", "", _DISCOURSE.label, section_types=100, section_dropout=0
+)
+_HALF_COLUMNS = {
+    column: (_DISCNET_COLUMNS | _BAND_COLUMNS)[column]
+    for column in ("MAP", "P@8", "Micro-F1", "Macro-F1", "Head", "Body", "Tail", "Macro-AUC")
+}
 
 DISCNET_TABLES = {
     "discnet-2": Table(
@@ -147,6 +157,14 @@ DISCNET_TABLES = {
     ),
     "discnet-3": Table(
         "DiscNet's Table 3 and Figure 4: ablations", _DISCNET_COLUMNS | _BAND_COLUMNS, _DISCNET_3
+    ),
+    "sections": Table(
+        "The section rows of DiscNet's Table 3", _HALF_COLUMNS, [_BIGRU, _DISCOURSE, _NO_DROPOUT, _DISCNET]
+    ),
+    "reconciled": Table(
+        "The Reconciled Embedding rows of DiscNet's Table 3",
+        _HALF_COLUMNS,
+        [_BIGRU, replace(_DISCNET, versus=_BIGRU.label), *_RECONCILED],
     ),
     "discnet-3-released": Table(
         "DiscNet's Table 3 and Figure 4, with the model as released",

@@ -11,6 +11,8 @@ from lib.study.table import Row
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
 
+ON_REQUEST = ("sampling", "trials", "benchmark", "sections", "reconciled", "clusters")
+
 
 def why_not(name: str, corpus: Corpus) -> str:
     """Why a table does not apply to a corpus; empty if it does."""
@@ -36,14 +38,14 @@ class Study:
     models: Sequence[str] = ()
 
     def table_names(self, asked: Sequence[str]) -> list[str]:
-        """The tables asked for, or else all that apply, but for `sampling`, which is about speed."""
+        """The tables asked for, or else all that apply, but for those that run only when asked for."""
         corpus = self.source.load()
         for name in asked:
             check_choice(name, TABLES, "table")
             if reason := why_not(name, corpus):
                 raise UserError(reason)
         names = list(dict.fromkeys(asked)) or [
-            name for name in TABLES if name != "sampling" and not why_not(name, corpus)
+            name for name in TABLES if name not in ON_REQUEST and not why_not(name, corpus)
         ]
         for model in self.models:
             check_choice(

@@ -3,9 +3,28 @@
 from collections.abc import Mapping
 from typing import Any
 
+from lib.recipes import TRIALS
 from lib.study.discnet_tables import DISCNET_TABLES
 from lib.study.falis_tables import FALIS_TABLES
 from lib.study.table import Row, Table, against
+from lib.study.trials import TRIALS_TABLE
+
+NAMES = {
+    "frequency": "Frequency",
+    "tfidf": "TF-IDF",
+    "caml": "CAML",
+    "dr-caml": "DR-CAML",
+    "mvc-lda": "MVC-LDA-style",
+    "mvc-rlda": "MVC-RLDA-style",
+    "multirescnn": "MultiResCNN",
+    "laat": "LAAT",
+    "jointlaat": "JointLAAT",
+    "hypercore": "HyperCore-style",
+    "msatt-kg": "MSATT-KG-style",
+    "isd": "ISD-style",
+    "ontological": "Ontological Attention",
+    "discnet-re": "DiscNet+RE",
+}
 
 
 def _control(
@@ -29,7 +48,8 @@ def _sampling(model: str) -> list[Row]:
         "1,024 sampled": {"sampled_labels": 1024},
     }
     rows = [
-        Row(f"{model}, {name}", model, {"recipe": "small", **changes}) for name, changes in variants.items()
+        Row(f"{model}, {name}", model, {"recipe": "small", **TRIALS["usual"], **changes})
+        for name, changes in variants.items()
     ]
     return against(rows[0].label, rows)
 
@@ -37,15 +57,40 @@ def _sampling(model: str) -> list[Row]:
 TABLES = {
     **DISCNET_TABLES,
     **FALIS_TABLES,
+    "benchmark": Table(
+        "Every model",
+        {
+            "MAP": "map",
+            "P@8": "precision_at_8",
+            "Micro-F1": "micro_f1",
+            "Macro-F1": "macro_f1_harmonic_all",
+            "Macro-AUC": "macro_auc",
+        },
+        against("DiscNet+RE", [Row(label, model) for model, label in NAMES.items()]),
+    ),
+    "trials": TRIALS_TABLE,
+    "clusters": Table(
+        "The two models of Falis's Figure 4",
+        {"MAP": "map"},
+        [Row("One head", "ontological", {"levels": 1}), Row("Ontological Attention", "ontological")],
+    ),
     "controls": Table(
         "Controls on the simulator: each mechanism with its dial up and at zero",
         {"MAP": "map", "Micro-F1": "micro_f1", "Macro-F1": "macro_f1_harmonic_present"},
         [
             *_control("sections", "bigru", {}, {"section_types": 100}, ("history=1", "history=0")),
             *_control(
-                "titles", "bigru", {}, {"label_vectors": "reconciled"}, ("rare_codes=1000", "rare_codes=0")
+                "titles",
+                "bigru",
+                {},
+                {"label_vectors": "reconciled"},
+                ("rare_codes=250", "rare_codes=0,abbreviations=1"),
             ),
-            *_control("ancestors", "ontological", {"levels": 1}, {}, ("siblings=1", "siblings=0")),
+            # A code with no sibling has its parent's head to itself, and a second head helps on its own.
+            # So the model without ancestors keeps the heads, and has them dealt out at random.
+            *_control(
+                "ancestors", "ontological", {"random_ontology": True}, {}, ("siblings=1", "siblings=0")
+            ),
         ],
     ),
     "sampling": Table(
