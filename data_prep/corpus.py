@@ -99,7 +99,8 @@ class Corpus:
     def fingerprint(self) -> str:
         """A hash of the parsed content, the same however the files were packed."""
         rows = ((each.doc_id, each.split, each.text, each.codes) for each in self.documents)
-        return content_hash([self.language, self.system.name, content_hash(rows), *self.background])
+        others = (*self.background, *sorted(self.valid_codes or ()))
+        return content_hash([self.language, self.system.name, content_hash(rows), *others])
 
 
 def content_hash(items: Iterable[object]) -> str:

@@ -12,7 +12,6 @@ from data_prep.text.preprocessor import UNKNOWN, EncodedNote
 from lib.runs import Run
 
 FEWEST_LISTED, NOTES_AT_ONCE = 10, 256
-EVIDENCE_TOKENS, EVIDENCE_SHARE = 5, 0.25
 MOST_UNKNOWN = 0.5
 
 
@@ -37,15 +36,6 @@ class Prediction(TypedDict):
     notice: str
 
 
-def evidence_spans(spans: np.ndarray, weights: np.ndarray) -> list[Span]:
-    """The few tokens with at least a quarter of the top weight, strongest first, neighbours joined."""
-    strongest = np.argsort(-weights, kind="stable")[:EVIDENCE_TOKENS]
-    tokens = np.sort(strongest[weights[strongest] > EVIDENCE_SHARE * weights.max()])
-    phrases = np.split(tokens, np.flatnonzero((np.diff(tokens) > 1) | (np.diff(spans[tokens, 0]) < 0)) + 1)
-    ranked = sorted(filter(len, phrases), key=lambda phrase: -weights[phrase].sum())
-    return [{"start": int(spans[phrase[0], 0]), "end": int(spans[phrase[-1], 1])} for phrase in ranked]
-
-
 def _predict_one(
     run: Run, doc_id: str, text: str, note: EncodedNote, logits: np.ndarray, top: int | None
 ) -> Prediction:
@@ -60,16 +50,15 @@ def _predict_one(
         )
     assigned = (logits >= run.threshold) & (unknown <= MOST_UNKNOWN)
     best = np.argsort(-logits, kind="stable")[: top or max(FEWEST_LISTED, assigned.sum())]
-    weights = run.coder.token_weights(note, np.sort(best))[0][best.argsort().argsort()]
     codes: list[Code] = [
         {
             "code": run.labels.codes[column],
             "title": run.labels.titles[column],
             "score": float(expit(float(logits[column]))),
             "assigned": bool(assigned[column]),
-            "evidence": evidence_spans(note.spans, row),
+            "evidence": [{"start": start, "end": end} for start, end in spans],
         }
-        for column, row in zip(best, weights, strict=True)
+        for column, spans in zip(best, run.coder.evidence(note, best), strict=True)
     ]
     return {"doc_id": doc_id, "codes": codes, "notice": " ".join(notices)}
 

@@ -120,6 +120,7 @@ MODELS = {
     "discnet": Model(1, _DISCNET),
     "discnet-re": Model(1, _DISCNET | {"label_vectors": "reconciled", "gate_penalty": 1e-4}),
     "ontological": Model(1, _ONTOLOGICAL),
+    "evidence": Model(1, {"max_tokens": 10_000}),
 }
 
 # The same help for every model. None of it is a part that one paper contributes.
@@ -150,7 +151,13 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
-WINNING_TRIAL: dict[str, str] = {}
+WINNING_TRIAL = {
+    "caml": "faster tables",
+    "bigru": "more dropout",
+    "discnet": "more dropout",
+    "discnet-re": "more dropout",
+    "ontological": "usual",
+}
 
 
 def settings_for(model: str, recipe: str, changes: Mapping[str, object] | None = None) -> Settings:

@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from functools import cached_property
@@ -15,13 +15,13 @@ import torch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from data_prep.corpus import Corpus
+from data_prep.corpus import Corpus, Document
 from data_prep.errors import UserError
 from data_prep.storage import cache_folder, cached, digest, new_folder, read_json, write_json
 from data_prep.text.preprocessor import VERSION, Preprocessor, preprocessor_for
 from lib.coders import Coder, coder_class
 from lib.coders.labels import Labels
-from lib.metrics.official import official_scores
+from lib.metrics.official import DEPTH, official_scores
 from lib.metrics.report import full_report
 from lib.metrics.thresholds import tune_threshold
 from lib.recipes import MODELS
@@ -82,14 +82,19 @@ class Run:
             return load_file(self.folder / f"{split}_scores.safetensors")["logits"]
 
 
-def run_key(corpus: Corpus, settings: Settings) -> str:
-    """Settings at their defaults are left out, so that adding a setting renames no run."""
-    chosen = {
+def changed_settings(settings: Settings) -> dict[str, object]:
+    """Settings at their defaults are left out of a run's name, so that adding a setting renames no run."""
+    return {
         each.name: value
         for each in fields(settings)
         if (value := getattr(settings, each.name)) != each.default
     }
-    return digest(chosen, corpus.fingerprint, corpus.kind, MODELS[settings.model].version, VERSION)
+
+
+def run_key(corpus: Corpus, settings: Settings) -> str:
+    return digest(
+        changed_settings(settings), corpus.fingerprint, corpus.kind, MODELS[settings.model].version, VERSION
+    )
 
 
 def cached_run(corpus: Corpus, settings: Settings) -> Run:
@@ -116,8 +121,9 @@ def train_run(corpus: Corpus, settings: Settings, folder: Path) -> Run:
 def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Path | None = None) -> None:
     corpus.check_trainable()
     start = time.perf_counter()
-    labels = Labels.of(corpus, settings.seed if settings.random_ontology else None)
-    coder = coder_class(settings.model)(settings, labels, preprocessor_for(corpus, settings))
+    kind = coder_class(settings.model)
+    labels = kind.labels_for(corpus, settings)
+    coder = kind(settings, labels, preprocessor_for(corpus, settings))
     notes = {
         split: coder.encode([each.text for each in corpus.split(split)]) for split in ("train", "dev", "test")
     }
@@ -130,7 +136,7 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
             threshold = tune_threshold(gold.widen(scores), gold.present)
         metrics[split] = full_report(scores, gold, threshold)
         if corpus.kind == "open":
-            metrics[split] |= _official(corpus, split, labels, scores, threshold)
+            metrics[split] |= official_report(corpus, corpus.split(split), labels, scores, threshold)
         save_file({"logits": np.ascontiguousarray(scores)}, folder / f"{split}_scores.safetensors")
     coder.preprocessor.save(folder)
     save_file(coder.weights(), folder / "weights.safetensors")
@@ -153,15 +159,16 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
     write_json(folder / "run.json", record)
 
 
-def _official(
-    corpus: Corpus, split: str, labels: Labels, scores: np.ndarray, threshold: float
+def official_report(
+    corpus: Corpus, documents: Sequence[Document], labels: Labels, scores: np.ndarray, threshold: float
 ) -> dict[str, float]:
-    codes, documents = np.array(labels.codes), corpus.split(split)
-    rows = {each.doc_id: row for each, row in zip(documents, scores, strict=True)}
+    """The shared task's scores of some notes' (notes, L) logits."""
+    valid = [corpus.valid_codes is None or code in corpus.valid_codes for code in labels.codes]
+    codes = np.array(labels.codes)[valid]
+    rows = {each.doc_id: row for each, row in zip(documents, scores[:, valid], strict=True)}
     official = official_scores(
         gold={each.doc_id: each.codes for each in documents},
-        ranked={key: codes[np.argsort(-row, kind="stable")].tolist() for key, row in rows.items()},
+        ranked={key: codes[np.argsort(-row, kind="stable")[:DEPTH]].tolist() for key, row in rows.items()},
         assigned={key: codes[row >= threshold].tolist() for key, row in rows.items()},
-        valid=corpus.valid_codes,
     )
     return {f"official_{name}": value for name, value in official.items()}

@@ -10,6 +10,10 @@ from data_prep.text.preprocessor import TextSettings
 from lib.models.settings import ModelSettings
 
 Criterion = Literal["map", "micro_f1", "macro_f1", "precision_at_8", "precision_at_8_and_15"]
+Part = Literal[
+    "nothing", "spans", "phrases", "titles", "unseen", "spelling", "translations", "abbreviations", "siblings",
+    "tagger", "context", "rivals",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,9 @@ class Settings(TextSettings, ModelSettings):
             training notes. Both F1 criteria use a threshold of 0.5.
         sampled_labels: About how many codes each training step scores; 0 for all.
         precision: Of training steps. Stored scores are always computed in float32.
+        leave_out: One part that `evidence` goes without. With `spans`, it guesses the evidence from titles
+            and codes, as it does where coders marked none.
+        learn_from_dev: `evidence` learns from dev too. Its dev scores are then cross-validated.
     """
 
     model: str
@@ -57,6 +64,8 @@ class Settings(TextSettings, ModelSettings):
     stop_on: Criterion = "map"
     sampled_labels: int = 0
     precision: Literal["float32", "bfloat16"] = "float32"
+    leave_out: Part = "nothing"
+    learn_from_dev: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -118,6 +127,10 @@ class Settings(TextSettings, ModelSettings):
                 "output=shared needs label_vectors=tied and sentence_level=false.",
             ),
             (self.shuffle > 0 and self.tokens != "spacy", "shuffle needs tokens=spacy."),
+            (
+                self.model != "evidence" and (self.learn_from_dev or self.leave_out != "nothing"),
+                "leave_out and learn_from_dev are only for the model evidence.",
+            ),
         ]
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":

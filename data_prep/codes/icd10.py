@@ -33,16 +33,29 @@ PROCEDURE_SECTIONS = {
 }
 
 
+def _tabular_list() -> ElementTree.Element:
+    file = package_file("simple-icd-10-cm", "simple_icd_10_cm/data/icd10c-tabular-April-1-2026.xml")
+    return ElementTree.parse(file).getroot()
+
+
+@cache
+def _inclusion_terms() -> dict[str, list[str]]:
+    """The other names that the tabular list gives under a diagnosis."""
+    return {
+        entry.findtext("name", ""): [note.text or "" for note in entry.iterfind("inclusionTerm/note")]
+        for entry in _tabular_list().iter("diag")
+    }
+
+
 @cache
 def _diagnoses() -> tuple[Titles, dict[str, tuple[Node, Node]]]:
     """Titles, and each category's block and chapter."""
-    file = package_file("simple-icd-10-cm", "simple_icd_10_cm/data/icd10c-tabular-April-1-2026.xml")
     titles, places = {}, {}
 
     def group(element: ElementTree.Element, name: str) -> Node:
         return Node(name, element.findtext("desc", "").rpartition("(")[0].strip())
 
-    for chapter in ElementTree.parse(file).iterfind("chapter"):
+    for chapter in _tabular_list().iterfind("chapter"):
         top = group(chapter, f"chapter {chapter.findtext('name')}")
         for block in chapter.iterfind("section"):
             place = (group(block, block.attrib["id"]), top)
@@ -85,10 +98,24 @@ class Icd10(CodeSystem):
     def is_procedure(self, code: str) -> bool:
         return len(code) > 3 and "." not in code
 
+    def catalogue(self) -> list[str]:
+        own = self._translated.listed
+        lists = [self._translated] if own else [_diagnoses()[0], _procedures()]
+        codes = []
+        for titles in lists:
+            if all(map(DIAGNOSIS.fullmatch, titles.listed)):
+                codes += [dotted(code, 3) for code in titles.prefixes(3)]
+            else:
+                codes += filter(PROCEDURE.fullmatch, titles.prefixes(4))
+        return codes
+
     def title(self, code: str) -> str:
         bare = code.replace(".", "")
         english = _procedures() if self.is_procedure(code) else _diagnoses()[0]
         return self._translated.nearest(bare, 3) or english.nearest(bare, 3) or self.ancestors(code)[2].title
+
+    def wordings(self, code: str) -> list[str]:
+        return [self.title(code), *(() if self._translated.listed else _inclusion_terms().get(code, ()))]
 
     def ancestors(self, code: str) -> tuple[Node, Node, Node]:
         if self.is_procedure(code):

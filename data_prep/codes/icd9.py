@@ -106,6 +106,9 @@ class Icd9(CodeSystem):
             for bare in cms_titles(CMS_LIST.format(table))
         ]
 
+    def catalogue(self) -> list[str]:
+        return self.billable()
+
     def title(self, code: str) -> str:
         titles = _procedures() if self.is_procedure(code) else _diagnoses()[0]
         category = code.partition(".")[0]

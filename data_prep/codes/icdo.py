@@ -7,6 +7,9 @@ from data_prep.codes.system import CodeError, CodeSystem, Kind, Node, Titles
 
 # Histology, behaviour, an optional grade, and Cantemist's mark for a wording that the list lacks.
 MORPHOLOGY = re.compile(r"\d{4}/\d\d?(/H)?", re.ASCII)
+GRADES = "1234"
+# Two listed tumours whose titles end in the words for a metastasis and for each grade.
+METASTASIS, GRADED = "8500/6", "8140/3"
 
 
 class IcdO(CodeSystem):
@@ -26,6 +29,24 @@ class IcdO(CodeSystem):
         if not MORPHOLOGY.fullmatch(code):
             raise CodeError("is not an ICD-O morphology code")
         return code
+
+    def catalogue(self) -> list[str]:
+        """Each listed tumour, with its metastasis if it is malignant, at each grade, and with Cantemist's mark."""
+        listed = {code[:6] for code in self._titles.listed}
+        tumours = sorted(listed | {f"{code[:5]}6" for code in listed if code[5] == "3"})
+        return [
+            code + ending for code in tumours for ending in ("", "/H", *(GRADES if code[5] != "0" else ""))
+        ]
+
+    def wordings(self, code: str) -> list[str]:
+        """The list leaves out most combinations, so their titles are put together from the parts."""
+        listed, tumour, grade = self._titles.listed, code[:6], code[6:7]
+        title = listed.get(tumour) or self.title(f"{code[:5]}3")
+        if tumour not in listed and code[5] == "6":
+            title += ", " + listed.get(METASTASIS, "").rpartition(" ")[2]
+        if grade.isdigit():
+            title += " - " + listed.get(f"{GRADED}{grade}", "").partition(" - ")[2]
+        return [title]
 
     def title(self, code: str) -> str:
         return self._titles.nearest(code, 3)

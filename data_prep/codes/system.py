@@ -41,6 +41,14 @@ class CodeSystem(ABC):
     def ancestors(self, code: str) -> tuple[Node, Node, Node]:
         """A normal code's parent, grandparent and great-grandparent."""
 
+    @abstractmethod
+    def catalogue(self) -> list[str]:
+        """Every normal code that a coder could give."""
+
+    def wordings(self, code: str) -> list[str]:
+        """What a note might call a code: its title, and any other name that the system knows."""
+        return [self.title(code)]
+
     def lineage(self, code: str) -> list[str]:
         """A normal code, and then its three ancestors' ids."""
         return [code, *(node.id for node in self.ancestors(code))]
@@ -56,6 +64,10 @@ class Titles:
     def below(self, prefix: str) -> list[str]:
         """The listed codes that start with a prefix."""
         return self._codes[bisect_left(self._codes, prefix) : bisect_left(self._codes, prefix + "~")]
+
+    def prefixes(self, shortest: int) -> list[str]:
+        """The listed codes, and what coders get by stopping early."""
+        return sorted({code[:end] for code in self._codes for end in range(shortest, len(code) + 1)})
 
     def exact(self, code: str) -> str:
         """The listed title. An unlisted prefix gets the words that most codes below it share."""

@@ -43,7 +43,8 @@ def read_cantemist() -> Corpus:
         ]
     verify(archive, documents, CONTENT)
     background = without_copies(read_members(archive, rf"background-set/{NAME}\.txt").values(), documents)
-    return Corpus("cantemist", "open", "es", system, tuple(documents), CREDIT, background, frozenset(titles))
+    valid = frozenset(row[0].upper() for row in rows)  # The scorer also accepts the codes that have no title.
+    return Corpus("cantemist", "open", "es", system, tuple(documents), CREDIT, background, valid)
 
 
 def _evidence(marks: str) -> tuple[Evidence, ...]:

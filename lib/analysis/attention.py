@@ -17,12 +17,13 @@ DELETED_TOKENS, SHORTEST_TITLE_WORD = 5, 4
 
 
 class Attended(NamedTuple):
-    """One gold code of one note, with the (N, 2) spans of its tokens and their (N,) weights."""
+    """One gold code of one note: its tokens' (N, 2) spans and (N,) weights, and each level's top token."""
 
     document: Document
     code: str
     spans: np.ndarray
     weights: np.ndarray
+    tops: tuple[int, ...] = ()
 
 
 def sample(documents: Sequence[Document]) -> list[Document]:
@@ -34,11 +35,16 @@ def attended(coder: Coder, documents: Sequence[Document]) -> Iterator[Attended]:
     for document in documents:
         codes = [code for code in document.codes if code in coder.labels.column]
         spans, weights = coder.explain(document.text, codes)
-        for code, row in zip(codes, weights[0], strict=True):
+        for code, row, tops in zip(codes, weights[0], weights.argmax(axis=2).T, strict=True):
             # A linear model's weights are not normalised, and may all be zero.
-            yield Attended(
-                document, code, spans, row / row.sum() if row.any() else np.full(len(row), 1 / len(row))
-            )
+            shares = row / row.sum() if row.any() else np.full(len(row), 1 / len(row))
+            yield Attended(document, code, spans, shares, tuple(tops))
+
+
+def levels_differ(items: Sequence[Attended]) -> float | None:
+    """The share of gold codes whose own head and parent's head have different top tokens."""
+    differ = [item.tops[0] != item.tops[1] for item in items if len(item.tops) > 1]
+    return float(np.mean(differ)) if differ else None
 
 
 def keywords(coder: Coder, threshold: float, documents: Sequence[Document]) -> dict[str, list[Counter[str]]]:
@@ -61,7 +67,7 @@ def by_section(items: Sequence[Attended], headings: Sequence[str]) -> dict[str, 
     """For each given heading, its sections' mean share of gold codes' attention, and of tokens."""
     totals = np.zeros((len(headings) + 1, 2))
     place = {heading: index for index, heading in enumerate(headings)}
-    for document, _, spans, weights in items:
+    for document, _, spans, weights, _ in items:
         sections = find_sections(document.text)
         kinds = np.array([place.get(each.heading, -1) for each in sections])
         of_token = kinds[np.searchsorted([each.start for each in sections], spans[:, 0], "right") - 1]

@@ -20,7 +20,7 @@ from lib.metrics.counts import Counts
 from lib.runs import Run
 from lib.training.scoring import all_label_vectors
 
-VERSION = 1
+VERSION = 2
 HEADINGS = 16
 
 
@@ -54,6 +54,7 @@ def compute_exports(run: Run, corpus: Corpus) -> dict[str, Any]:
         "sections": attention.by_section(items, headings),
         "evidence": attention.evidence_agreement(items, coder),
         "deletion": attention.deletion_test(items, coder),
+        "levels_differ": attention.levels_differ(items),
         "gate_norms": None,
         "clustering": None,
     } | (_network_exports(coder) if isinstance(coder, NeuralCoder) else {})

@@ -6,6 +6,12 @@ from lib.coders.neural import NeuralCoder
 
 
 def coder_class(model: str) -> type[Coder]:
+    if model == "evidence":
+        from lib.coders.evidence import (
+            EvidenceCoder,
+        )  # It alone needs scikit-learn from the start, which is slow.
+
+        return EvidenceCoder
     baselines: dict[str, type[Coder]] = {"frequency": FrequencyCoder, "tfidf": TfidfCoder}
     return baselines.get(model, NeuralCoder)
 

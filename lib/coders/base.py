@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.corpus import Corpus
+from data_prep.corpus import Corpus, Span
 from data_prep.errors import UserError, check_choice
 from data_prep.progress import progress
 from data_prep.text.preprocessor import EncodedNote, Preprocessor
@@ -16,6 +16,16 @@ from lib.settings import Settings
 from lib.training.loop import Epoch
 
 Weights = dict[str, np.ndarray]
+EVIDENCE_TOKENS, EVIDENCE_SHARE = 5, 0.25
+
+
+def evidence_spans(spans: np.ndarray, weights: np.ndarray) -> list[Span]:
+    """The few tokens with at least a quarter of the top weight, strongest first, neighbours joined."""
+    strongest = np.argsort(-weights, kind="stable")[:EVIDENCE_TOKENS]
+    tokens = np.sort(strongest[weights[strongest] > EVIDENCE_SHARE * weights.max()])
+    phrases = np.split(tokens, np.flatnonzero((np.diff(tokens) > 1) | (np.diff(spans[tokens, 0]) < 0)) + 1)
+    ranked = sorted(filter(len, phrases), key=lambda phrase: -weights[phrase].sum())
+    return [(int(spans[phrase[0], 0]), int(spans[phrase[-1], 1])) for phrase in ranked]
 
 
 class Explanation(NamedTuple):
@@ -30,6 +40,11 @@ class Coder(ABC):
 
     def __init__(self, settings: Settings, labels: Labels, preprocessor: Preprocessor) -> None:
         self.settings, self.labels, self.preprocessor = settings, labels, preprocessor
+
+    @staticmethod
+    def labels_for(corpus: Corpus, settings: Settings) -> Labels:
+        """The codes that such a coder gives."""
+        return Labels.of(corpus, settings.seed if settings.random_ontology else None)
 
     def encode(self, texts: Iterable[str]) -> list[EncodedNote]:
         return [
@@ -53,6 +68,11 @@ class Coder(ABC):
         columns, places = np.unique([self.labels.column[code] for code in codes], return_inverse=True)
         weights = self.token_weights(note, columns)[:, places] if codes else np.empty((1, 0, len(note.words)))
         return Explanation(note.spans, weights)
+
+    def evidence(self, note: EncodedNote, columns: np.ndarray) -> list[list[Span]]:
+        """For distinct label columns, the characters that each rests on, strongest first."""
+        weights = self.token_weights(note, np.sort(columns))[0][columns.argsort().argsort()]
+        return [evidence_spans(note.spans, row) for row in weights]
 
     def sizes(self) -> dict[str, int]:
         """The numbers of attention `heads` and of learned `parameters`."""

@@ -29,9 +29,12 @@ class Labels:
     counts: list[list[int]]
 
     @classmethod
-    def of(cls, corpus: Corpus, shuffle_seed: int | None = None) -> "Labels":
-        """With a seed, nodes are dealt out again at random, each keeping its number of children."""
-        lines = {code: corpus.system.lineage(code) for code in corpus.labels}
+    def of(cls, corpus: Corpus, shuffle_seed: int | None = None, more: Sequence[str] = ()) -> "Labels":
+        """The corpus's labels and any `more`.
+
+        With a seed, nodes are dealt out again at random, each keeping its number of children.
+        """
+        lines = {code: corpus.system.lineage(code) for code in sorted({*corpus.labels, *more})}
         if shuffle_seed is not None:
             generator = np.random.default_rng(shuffle_seed)
             edges = [{line[level]: line[level + 1] for line in lines.values()} for level in range(3)]
@@ -47,7 +50,7 @@ class Labels:
         for level, ids in enumerate(nodes):
             seen = Counter(node for each in training for node in {lines[code][level] for code in each.codes})
             counts.append([seen[node] for node in ids])
-        return cls(len(training), [corpus.system.title(code) for code in corpus.labels], nodes, counts)
+        return cls(len(training), [corpus.system.title(code) for code in lines], nodes, counts)
 
     @property
     def codes(self) -> list[str]:

@@ -36,6 +36,12 @@ def leave_one_group_out(
     return {name: [report[name] for report in reports] for name in (reports[0] if reports else ())}
 
 
+def interval_over_notes(replicates: np.ndarray) -> Interval:
+    """For one run, or one pair's difference, from its (1 + groups,) replicates. It leaves out the seed's chance."""
+    twice = np.tile(replicates, (2, 1))
+    return paired_interval(twice, 0 * twice)
+
+
 def paired_interval(first: np.ndarray, second: np.ndarray, level: float = 0.95) -> Interval:
     """An interval for the first model's mean less the second's.
 

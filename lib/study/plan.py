@@ -11,7 +11,16 @@ from lib.study.table import Row
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
 
-ON_REQUEST = ("sampling", "trials", "benchmark", "sections", "reconciled", "clusters")
+ON_REQUEST = (
+    "sampling",
+    "trials",
+    "benchmark",
+    "sections",
+    "reconciled",
+    "clusters",
+    "evidence",
+    "evidence-parts",
+)
 
 
 def why_not(name: str, corpus: Corpus) -> str:

@@ -1,9 +1,11 @@
 """The stored study: which tables run on which corpus, with how many seeds, and in what order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from lib.study.plan import Study
+from lib.settings import Settings
+from lib.study.table import Row
+from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
 
 # A third faster, and within the seeds' spread of float32: see the table `sampling`.
@@ -16,6 +18,7 @@ BASELINES = (
 # The folders of `book/results`, and their corpora.
 CORPORA = {
     "codiesp-d": "codiesp-d",
+    "codiesp-p": "codiesp-p",
     "cantemist": "cantemist",
     "simulated": "simulated:words=0",
     "simulated-ward": "simulated:admissions=20000,words=0,rare_codes=300",
@@ -32,8 +35,14 @@ class Part:
     models: Sequence[str] = ()
     overrides: Mapping[str, object] = field(default_factory=lambda: FAST)
 
-    def study(self, source: Source) -> Study:
-        return Study(source, self.seeds, self.overrides, self.models)
+    def has(self, table: str, row: Row) -> bool:
+        return table in self.tables and (not self.models or row.model in self.models)
+
+    def settings(self, row: Row, seed: int) -> Settings:
+        return row.settings("small", {**self.overrides, "seed": seed})
+
+    def task(self, source: Source, row: Row, seed: int) -> Task:
+        return Task(replace(source, variant=row.variant), self.settings(row, seed))
 
 
 PARTS = (
@@ -48,13 +57,14 @@ PARTS = (
     Part("codiesp-d", ["benchmark"], 3, BASELINES),
     Part("simulated", ["controls"], 3),
     Part("simulated-ward", ["clusters"], 1, overrides={**FAST, "epochs": 3, "vector_epochs": 5}),
+    *(Part(folder, ["evidence"], 1, overrides={}) for folder in ("codiesp-d", "codiesp-p", "cantemist")),
+    Part("codiesp-d", ["evidence-parts"], 1, overrides={}),
 )
 
-
-def tasks(sources: Mapping[str, Source]) -> dict[Task, str]:
-    """Every distinct run with a name for it: seed by seed, and within a seed in the order of the parts."""
-    found: dict[Task, str] = {}
-    for part in PARTS:
-        for task, name in part.study(sources[part.folder]).tasks(part.tables).items():
-            found.setdefault(task, f"{part.folder}, {name}")
-    return dict(sorted(found.items(), key=lambda item: item[0].settings.seed))
+# The rows that also store their exports, and those whose first seed is measured as if in use.
+EXPORTED = {
+    *(f"reconciled/DiscNet+RE, {each}" for each in ("self-taught", "constant gates", "tau 100", "tau 5000")),
+    *(f"benchmark/{each}" for each in ("CAML", "DiscNet+RE", "Ontological Attention")),
+    *("falis-4/No ontology, one head", "clusters/One head", "clusters/Ontological Attention"),
+}
+IN_USE = {"benchmark/DiscNet+RE", *(f"evidence/{row.label}" for row in TABLES["evidence"].rows)}

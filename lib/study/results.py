@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from data_prep.corpus import Corpus
-from data_prep.storage import cached, digest, read_json, write_json
-from lib.runs import Run
-from lib.study.intervals import GROUPS, leave_one_group_out, paired_interval, patient_groups
+from lib.study.intervals import paired_interval
 from lib.study.plan import Study
+from lib.study.summaries import Summary
 from lib.study.table import Row, Table
 from lib.study.tables import TABLES
 
@@ -20,7 +18,7 @@ CODE_SETS = {
     "shared": "the codes in both training and this split",
     "present": "the codes in this split",
 }
-Jackknife = Mapping[str, list[float]]
+Runs = Mapping[str, Sequence[Summary]]
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,13 @@ class Results:
         }
         return pd.DataFrame({"Seeds": self.scores["Seeds"], **cells})
 
-    def write(self, folder: Path) -> None:
+    def write_csv(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.scores.to_csv(folder / f"{self.name}.csv", float_format="%.10g")
         self.differences.to_csv(folder / f"{self.name}-differences.csv", index=False, float_format="%.5f")
+
+    def write(self, folder: Path) -> None:
+        self.write_csv(folder)
         caption = self.caption.replace("_", r"\_").replace("%", r"\%")
         latex = (
             self.layout()
@@ -73,34 +74,20 @@ class Results:
         (folder / f"{self.name}.tex").write_text(latex.replace("±", r"$\pm$"), encoding="utf-8")
 
 
-def jackknife(run: Run, corpus: Corpus, split: str) -> Jackknife:
-    """Each metric on the whole split, and then without each group of patients."""
-    documents = corpus.split(split)
-    groups = patient_groups([each.patient_id for each in documents])
-
-    def write(folder: Path) -> None:
-        parts = leave_one_group_out(run.scores(split), run.labels.gold(documents), run.threshold, groups)
-        write_json(folder / "metrics.json", parts)
-
-    key = digest(run.metrics[split], run.folder.name, GROUPS, groups.tolist())
-    parts = read_json(cached("jackknives", key, write) / "metrics.json")
-    return {name: [value, *parts.get(name, ())] for name, value in run.metrics[split].items()}
-
-
-def _measures(run: Run, split: str, rivals: Sequence[Run]) -> dict[str, float]:
+def _measures(run: Summary, split: str, rivals: Sequence[Summary]) -> dict[str, float]:
     """A run's metrics and costs. Equal MAP is the best that the weakest rival with this seed reached."""
-    measures = run.metrics[split] | run.record["sizes"]
-    if run.history:
-        scores, seconds = np.array([(epoch.dev, epoch.seconds) for epoch in run.history]).T
-        same_seed = (each for each in (run, *rivals) if each.settings.seed == run.settings.seed)
-        reached = np.argmax(scores >= min(max(epoch.dev for epoch in each.history) for each in same_seed))
+    measures = {**run.metrics[split], **run.record["sizes"]}
+    if history := run.record["history"]:
+        scores, seconds = np.array([(epoch["dev"], epoch["seconds"]) for epoch in history]).T
+        same_seed = (
+            each.record["history"] for each in (run, *rivals) if each.settings.seed == run.settings.seed
+        )
+        reached = np.argmax(scores >= min(max(epoch["dev"] for epoch in each) for each in same_seed if each))
         measures |= {"epoch_seconds": seconds.mean(), "seconds_to_equal": seconds[: reached + 1].sum()}
     return measures
 
 
-def _scores(
-    table: Table, rows: Sequence[Row], runs: Mapping[str, list[Run]], published: bool
-) -> pd.DataFrame:
+def _scores(table: Table, rows: Sequence[Row], runs: Runs, published: bool) -> pd.DataFrame:
     summaries = {}
     for row in rows:
         family = [each for each in rows if (each.versus or each.label) == (row.versus or row.label)]
@@ -117,16 +104,18 @@ def _scores(
     return pd.DataFrame.from_dict(summaries, orient="index").rename_axis("Model")
 
 
-def _differences(
-    table: Table, rows: Sequence[Row], jackknives: Mapping[str, list[Jackknife]]
-) -> pd.DataFrame:
+def _differences(table: Table, rows: Sequence[Row], runs: Runs) -> pd.DataFrame:
     def replicates(label: str, column: str) -> np.ndarray:
-        return np.array([each[table.columns[column]] for each in jackknives[label]])
+        return np.array([each.replicates(table.columns[column]) for each in runs[label]])
 
     found = []
-    for row in (each for each in rows if jackknives[each.label]):
-        metrics = [column for column, metric in table.columns.items() if metric in jackknives[row.label][0]]
-        for column in metrics if jackknives.get(row.versus) else ():
+    for row in (each for each in rows if runs[each.label]):
+        metrics = [
+            column
+            for column, metric in table.columns.items()
+            if metric in runs[row.label][0].metrics[table.split]
+        ]
+        for column in metrics if runs.get(row.versus) else ():
             interval = paired_interval(replicates(row.label, column), replicates(row.versus, column))
             found.append((row.label, row.versus, column, *interval))
         for first, second in table.paired:
@@ -136,12 +125,10 @@ def _differences(
     return pd.DataFrame(found, columns=["Model", "Less", "Metric", "Difference", "Low", "High"])
 
 
-def _caption(study: Study, name: str, published: bool) -> str:
-    table, corpus = TABLES[name], study.source.load()
-    recipe = study.task(table.rows[0], 0).settings.recipe
-    changed = "".join(f", {key}={value}" for key, value in study.overrides.items())
+def caption(table: Table, corpus: str, recipe: str, overrides: Mapping[str, object], published: bool) -> str:
+    changed = "".join(f", {key}={value}" for key, value in overrides.items())
     sentences = [
-        f"{table.title}. Corpus: {corpus.name}, {table.split} split, {recipe} recipe{changed}.",
+        f"{table.title}. Corpus: {corpus}, {table.split} split, {recipe} recipe{changed}.",
         f"Mean ± standard deviation over seeds{', with the published figure in brackets' * published}.",
     ]
     if macro := table.columns.get("Macro-F1"):
@@ -149,22 +136,25 @@ def _caption(study: Study, name: str, published: bool) -> str:
         sentences.append(
             f"Macro-F1 is harmonic, over {codes}. The threshold is tuned on dev unless a column names one."
         )
-    return " ".join([*sentences, *(corpus.notices[:1] if corpus.kind == "mimic" else ())])
+    return " ".join(sentences)
+
+
+def tabulate(name: str, about: str, rows: Sequence[Row], runs: Runs, published: bool) -> Results:
+    table = TABLES[name]
+    return Results(name, about, _scores(table, rows, runs, published), _differences(table, rows, runs))
 
 
 def results(study: Study, name: str) -> Results:
     """The table from whichever of its runs are finished."""
-    table, rows = TABLES[name], study.rows(name)
-    runs = {row.label: study.runs(row) for row in rows}
-    jackknives = {
-        row.label: [jackknife(run, study.task(row, 0).source.load(), table.split) for run in runs[row.label]]
+    table, rows, corpus = TABLES[name], study.rows(name), study.source.load()
+    runs = {
+        row.label: [Summary.of(run, study.task(row, 0).source.load(), table.split) for run in study.runs(row)]
         for row in rows
     }
     # Published figures are MIMIC-III's, and never stand beside scores on another corpus.
-    published = study.source.load().name == "mimic3"
-    return Results(
-        name,
-        _caption(study, name, published),
-        _scores(table, rows, runs, published),
-        _differences(table, rows, jackknives),
+    published = corpus.name == "mimic3"
+    about = caption(
+        table, corpus.name, study.task(table.rows[0], 0).settings.recipe, study.overrides, published
     )
+    notices = corpus.notices[:1] if corpus.kind == "mimic" else ()
+    return tabulate(name, " ".join([about, *notices]), rows, runs, published)

@@ -1,9 +1,10 @@
 """Every table by name: the papers' own, and our checks."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from lib.recipes import TRIALS
+from lib.settings import Part
 from lib.study.discnet_tables import DISCNET_TABLES
 from lib.study.falis_tables import FALIS_TABLES
 from lib.study.table import Row, Table, against
@@ -69,6 +70,24 @@ TABLES = {
         against("DiscNet+RE", [Row(label, model) for model, label in NAMES.items()]),
     ),
     "trials": TRIALS_TABLE,
+    "evidence": Table(
+        "The evidence coder",
+        {"MAP": "map", "Micro-F1": "micro_f1"},
+        against(
+            "Train",
+            [
+                Row("Train", "evidence"),
+                Row("Train and dev", "evidence", {"learn_from_dev": True}),
+                Row("Train, no spans", "evidence", {"leave_out": "spans"}),
+            ],
+        ),
+    ),
+    "evidence-parts": Table(
+        "The evidence coder without one part at a time",
+        {"MAP": "map", "Micro-F1": "micro_f1"},
+        against("nothing", [Row(part, "evidence", {"leave_out": part}) for part in get_args(Part)]),
+        split="dev",
+    ),
     "clusters": Table(
         "The two models of Falis's Figure 4",
         {"MAP": "map"},

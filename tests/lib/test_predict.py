@@ -5,7 +5,8 @@ import pytest
 
 from data_prep.errors import UserError
 from data_prep.readers.new_notes import read_new_notes
-from lib.predict import evidence_spans, predict
+from lib.coders.base import evidence_spans
+from lib.predict import predict
 from lib.prediction_views import as_page, as_text
 from lib.recipes import MODELS
 from lib.runs import cached_run

@@ -1,0 +1,112 @@
+"""Each claim beside what the stored study measured, with its verdict."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lib.study.claims import CLAIMS
+from lib.study.intervals import Interval, paired_interval
+from lib.study.measures import replicates
+from lib.study.stored import stored_rows, stored_runs, stored_table
+from lib.study.verdicts import LEVEL, Claim, control_passes, verdict
+
+PAPERS = {"D": "DiscNet", "F": "Ontological Attention"}
+CORPUS_NAMES = {"codiesp-d": "CodiEsp-D", "codiesp-p": "CodiEsp-P", "cantemist": "Cantemist"}
+VERDICTS = ("supported", "inconclusive", "contradicted", "needs MIMIC")
+# DiscNet's released rule, and the 0.5 that we assume for Falis.
+PAPER_THRESHOLDS = {"D": "_at_two_levels", "F": "_at_half"}
+
+
+def intervals(claim: Claim, level: float = LEVEL) -> list[Interval]:
+    """The first row less each of the others."""
+    first = replicates(stored_runs(claim.folder, claim.first), claim.measure) if claim.first else np.empty(0)
+    others = (
+        replicates(stored_runs(claim.folder, each), claim.measure)
+        if isinstance(each, str)
+        else 0 * first + each
+        for each in claim.others
+    )
+    return [paired_interval(first, other, level) for other in others]
+
+
+def judge(claim: Claim) -> str:
+    return verdict(claim, intervals(claim), intervals(claim, 1 - (1 - LEVEL) / max(1, len(claim.others))))
+
+
+def _row(key: str, claim: Claim) -> dict[str, object]:
+    row: dict[str, object] = {"Paper": PAPERS[key[0]], "Where": claim.where, "Claim": claim.statement}
+    if not claim.first:
+        return row | {"Verdict": judge(claim)}
+    closest, other = min(zip(intervals(claim), map(str, claim.others), strict=True))
+    thresholded = claim.measure.startswith(("macro_f1", "micro_f1"))
+    ranked = thresholded or claim.measure.startswith(("precision", "macro_auc", "micro_auc"))
+    return row | {
+        "Corpus": CORPUS_NAMES[claim.folder],
+        "Measure": claim.measure,
+        "Less": other.rpartition("/")[2],
+        "Published": claim.effect,
+        **dict(zip(("Ours", "Low", "High"), closest, strict=True)),
+        "Verdict": judge(claim),
+        "At the paper's threshold": thresholded
+        and judge(replace(claim, measure=claim.measure + PAPER_THRESHOLDS[key[0]]))
+        or "",
+        "On MAP": judge(replace(claim, measure="map")) if ranked else "",
+    }
+
+
+def scorecard() -> pd.DataFrame:
+    """A row for each claim. Of several comparisons, the one shown is the least favourable."""
+    rows = {key: _row(key, claim) for key, claim in CLAIMS.items()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("ID").loc[list(rows)]
+
+
+def as_text(interval: Interval | pd.Series) -> str:
+    """Such as "+0.012 (+0.003 to +0.021)"."""
+    difference, low, high = interval
+    return f"{difference:+,.0f}" if abs(difference) > 99 else f"{difference:+.3f} ({low:+.3f} to {high:+.3f})"
+
+
+def for_reading(card: pd.DataFrame) -> pd.DataFrame:
+    """The tested claims, with their figures as text."""
+    card = card.dropna(subset="Ours")
+    return pd.DataFrame(
+        {
+            "Claim": card["Claim"],
+            "Paper, on MIMIC-III": card["Published"].map(
+                lambda each: "" if pd.isna(each) else f"{each:+,.{0 if each > 1 else 3}f}"
+            ),
+            "Ours (95% interval)": card[["Ours", "Low", "High"]].apply(as_text, axis=1),
+            "Our corpus": card["Corpus"],
+            "Verdict": card["Verdict"],
+        }
+    )
+
+
+def controls() -> pd.DataFrame:
+    """Each mechanism's gain in MAP on the simulator, with its dial up and at zero."""
+    differences = stored_table("simulated", "controls").differences.query("Metric == 'MAP'")
+    gains = [Interval(*each) for each in differences[["Difference", "Low", "High"]].to_numpy()]
+    names = differences["Model"].str.extract(r"With (\w+)")[0].str.capitalize()[::2]
+    rows = [
+        (as_text(up), as_text(zero), control_passes(up, zero))
+        for up, zero in zip(gains[::2], gains[1::2], strict=True)
+    ]
+    table = pd.DataFrame(rows, names.rename("Mechanism"), ["Dial up", "Dial at zero", "Control"])
+    return table.assign(Control=table["Control"].map({True: "passed", False: "not passed"}))
+
+
+def conventions(folder: str, threshold: str = "") -> pd.DataFrame:
+    """The benchmark's predictions under each macro-F1: two formulas, each over three sets of codes."""
+    names = {
+        f"{formula.title()}, {codes}": f"macro_f1_{formula}_{codes}{threshold}"
+        for formula in ("harmonic", "mean")
+        for codes in ("all", "present", "shared")
+    }
+    means = {
+        label: {
+            name: np.mean([run.metrics["test"][metric] for run in runs]) for name, metric in names.items()
+        }
+        for label, runs in stored_rows(folder, "benchmark").items()
+    }
+    return pd.DataFrame(means).T.rename_axis("Model")

@@ -1,0 +1,74 @@
+"""Run what the stored study lacks and write it to `book/results`: `python -m lib.study.store [JOBS]`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lib.analysis.exports import exports
+from lib.analysis.in_use import in_use, official_intervals
+from lib.runs import Run
+from lib.study import executors
+from lib.study.plan import finished
+from lib.study.programme import CORPORA, EXPORTED, IN_USE, PARTS
+from lib.study.stored import path_of, planned, write_summary
+from lib.study.summaries import Summary, top_predictions
+from lib.study.tables import TABLES
+from lib.study.tasks import Source, Task
+
+
+class Wanted(NamedTuple):
+    """A run, and the rows that it serves, as `table/label`."""
+
+    folder: str
+    task: Task
+    rows: list[str]
+
+
+def wanted() -> dict[Path, Wanted]:
+    """Every run by its file: seed by seed, so that all tables fill early, and then in the order of the parts."""
+    sources, runs = {folder: Source(corpus) for folder, corpus in CORPORA.items()}, {}
+    for seed in range(max(part.seeds for part in PARTS)):
+        for part in (each for each in PARTS if seed < each.seeds):
+            for name in part.tables:
+                for row in (row for each, row in planned(part.folder, name) if each is part):
+                    task = part.task(sources[part.folder], row, seed)
+                    path = path_of(part.folder, row.variant, task.settings)
+                    runs.setdefault(path, Wanted(part.folder, task, [])).rows.append(f"{name}/{row.label}")
+    return runs
+
+
+def record_of(run: Run, want: Wanted) -> dict[str, Any]:
+    """A run that only served to choose or to ablate keeps no test score."""
+    corpus = want.task.source.load()
+    split = max(TABLES[row.partition("/")[0]].split for row in want.rows)
+    record = dict(Summary.of(run, corpus, split).record)
+    record["metrics"] = {name: run.metrics[name] for name in ("dev", split)}
+    if corpus.kind == "open":
+        record["predictions"] = top_predictions(run, corpus, split)
+    if EXPORTED.intersection(want.rows):
+        record["exports"] = exports(run, corpus)
+    if IN_USE.intersection(want.rows) and run.settings.seed == 0:
+        record["in_use"] = in_use(run, corpus, split) | {"official": official_intervals(run, corpus, split)}
+    return record
+
+
+def store(jobs: int) -> Iterator[str]:
+    """Yields a line for each run as it is stored, or fails."""
+    missing = {want.task: (path, want) for path, want in wanted().items() if not path.exists()}
+    outcomes = (
+        executors.in_processes(list(missing), jobs) if jobs > 1 else executors.in_this_process(list(missing))
+    )
+    for done, (task, failure) in enumerate(outcomes, start=1):
+        path, want = missing[task]
+        if run := finished(task):
+            write_summary(path, record_of(run, want))
+        yield f"[{done}/{len(missing)}] {want.folder}, {want.rows[0]}, seed {task.settings.seed} {failure}"
+
+
+if __name__ == "__main__":
+    from lib.study.findings import write_findings
+
+    for line in store(int(sys.argv[1]) if sys.argv[1:] else 1):
+        print(line, flush=True)
+    write_findings()

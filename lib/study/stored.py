@@ -1,0 +1,70 @@
+"""The stored study in `book/results`: a summary of each run, from which every table and verdict is computed."""
+
+import gzip
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from data_prep.storage import digest
+from lib.book.sources import stored_result
+from lib.recipes import MODELS
+from lib.runs import changed_settings
+from lib.settings import Settings
+from lib.study.programme import CORPORA, PARTS, Part
+from lib.study.results import Results, caption, tabulate
+from lib.study.summaries import Summary
+from lib.study.table import Row
+from lib.study.tables import TABLES
+
+DIGITS = 7
+
+
+def path_of(folder: str, variant: str, settings: Settings) -> Path:
+    """The name changes with the settings and the model's version, so that a stale run is never found."""
+    key = digest(changed_settings(settings), variant, MODELS[settings.model].version)
+    return stored_result(f"{folder}/runs/{settings.model}-{key}.json.gz")
+
+
+def write_summary(path: Path, record: dict[str, Any]) -> None:
+    rounded = json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.{DIGITS}g}"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".draft")
+    draft.write_bytes(gzip.compress(json.dumps(rounded, separators=(",", ":")).encode(), mtime=0))
+    draft.replace(path)
+
+
+@cache
+def read_summary(path: Path) -> Summary:
+    return Summary(json.loads(gzip.decompress(path.read_bytes())))
+
+
+def planned(folder: str, name: str) -> Iterator[tuple[Part, Row]]:
+    """The rows of a table that the study runs on a corpus, in the table's order."""
+    for row in TABLES[name].rows:
+        yield from ((part, row) for part in PARTS if part.folder == folder and part.has(name, row))
+
+
+def paths(part: Part, row: Row) -> list[Path]:
+    return [path_of(part.folder, row.variant, part.settings(row, seed)) for seed in range(part.seeds)]
+
+
+def stored_rows(folder: str, name: str) -> dict[str, list[Summary]]:
+    """A table's stored runs, by the label of their row."""
+    return {
+        row.label: [read_summary(path) for path in paths(part, row) if path.exists()]
+        for part, row in planned(folder, name)
+    }
+
+
+def stored_runs(folder: str, reference: str) -> list[Summary]:
+    """The runs of one row, named as `table/label`."""
+    name, label = reference.split("/")
+    return stored_rows(folder, name)[label]
+
+
+def stored_table(folder: str, name: str) -> Results:
+    parts, rows = zip(*planned(folder, name), strict=True)
+    about = caption(TABLES[name], CORPORA[folder], "small", parts[0].overrides, published=False)
+    return tabulate(name, f"Stored study. {about}", rows, stored_rows(folder, name), published=False)
