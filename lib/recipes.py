@@ -39,6 +39,8 @@ _BIGRU = {
     "stop_on": "precision_at_8_and_15",
 }
 _DISCNET = _BIGRU | {"section_types": 100, "sentence_level": True}
+# At the small recipe's rates the output's ReLU can die in every unit, before attention has found any word.
+_LEAKY = {"leak": 0.5}
 _CAML = {"width": 50, "embedding_dropout": 0.2, "learning_rate": 1e-4, "stop_on": "precision_at_8"}
 _ONTOLOGICAL = {
     "max_tokens": 4500,
@@ -116,9 +118,9 @@ MODELS = {
     "hypercore": Model(1, _HYPERCORE),
     "msatt-kg": Model(1, _MSATT),
     "isd": Model(1, _ISD, {"width": 16}),
-    "bigru": Model(1, _BIGRU),
-    "discnet": Model(1, _DISCNET),
-    "discnet-re": Model(1, _DISCNET | {"label_vectors": "reconciled", "gate_penalty": 1e-4}),
+    "bigru": Model(1, _BIGRU, _LEAKY),
+    "discnet": Model(1, _DISCNET, _LEAKY),
+    "discnet-re": Model(1, _DISCNET | {"label_vectors": "reconciled", "gate_penalty": 1e-4}, _LEAKY),
     "ontological": Model(1, _ONTOLOGICAL),
     "evidence": Model(1, {"max_tokens": 10_000}),
 }
@@ -151,13 +153,7 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
-WINNING_TRIAL = {
-    "caml": "faster tables",
-    "bigru": "more dropout",
-    "discnet": "more dropout",
-    "discnet-re": "more dropout",
-    "ontological": "usual",
-}
+WINNING_TRIAL = {"caml": "faster tables", "ontological": "usual"}
 
 
 def settings_for(model: str, recipe: str, changes: Mapping[str, object] | None = None) -> Settings:

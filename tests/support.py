@@ -13,12 +13,13 @@ from data_prep.text.preprocessor import EncodedNote
 from lib.coders.graphs import cooccurrence
 from lib.models.build import build_network
 from lib.models.inputs import LabelSpace
-from lib.recipes import MODELS, settings_for
+from lib.recipes import settings_for
+from lib.study.trials import NETWORKS
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-c", "from lib.cli import main; main()"]
 CPU = torch.device("cpu")
-NEURAL = [name for name in MODELS if name not in ("frequency", "tfidf")]
+NEURAL = NETWORKS
 WORDS, SECTION_TYPES, WIDTH = 30, 4, 6
 TARGETS = np.array(
     [[1, 0, 0, 1, 0, 0, 0], [0, 0, 0, 0, 1, 0, 1], [0, 0, 0, 0, 0, 0, 0], [1, 1, 1, 1, 0, 0, 0]], float

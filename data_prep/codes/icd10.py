@@ -99,15 +99,17 @@ class Icd10(CodeSystem):
         return len(code) > 3 and "." not in code
 
     def catalogue(self) -> list[str]:
-        own = self._translated.listed
-        lists = [self._translated] if own else [_diagnoses()[0], _procedures()]
-        codes = []
-        for titles in lists:
-            if all(map(DIAGNOSIS.fullmatch, titles.listed)):
-                codes += [dotted(code, 3) for code in titles.prefixes(3)]
-            else:
-                codes += filter(PROCEDURE.fullmatch, titles.prefixes(4))
-        return codes
+        """A translated list holds only one kind of code."""
+        if not self._translated.listed:
+            diagnoses, procedures = _diagnoses()[0], _procedures()
+        elif all(map(DIAGNOSIS.fullmatch, self._translated.listed)):
+            diagnoses, procedures = self._translated, Titles({})
+        else:
+            diagnoses, procedures = Titles({}), self._translated
+        return [
+            *(dotted(code, 3) for code in diagnoses.prefixes(3) if DIAGNOSIS.fullmatch(code)),
+            *filter(PROCEDURE.fullmatch, procedures.prefixes(4)),
+        ]
 
     def title(self, code: str) -> str:
         bare = code.replace(".", "")

@@ -51,7 +51,7 @@ def _telling(own: Sequence[np.ndarray], coded: int, notes_with: np.ndarray, note
 
 def with_mined_marks(examples: Sequence[Example]) -> list[Example]:
     """The examples, with each code's telling phrases marked beside any marks that they have."""
-    size = min(1 << 26, 32 * sum(len(each.note.stems) for each in examples)) + 1
+    size = min(1 << 26, (1 << 22) + 64 * sum(len(each.note.stems) for each in examples)) + 1
     distinct = [np.unique(_phrases(each.note, size)) for each in examples]
     notes_with = np.zeros(size, np.int32)
     coded = defaultdict(list)

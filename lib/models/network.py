@@ -119,7 +119,9 @@ class Network(nn.Module):
         padded = functional.pad(queries, (0, 0, 0, -len(queries) % STRIDE))
         each = (attend(padded, self.keys_of(states, level), states, lengths) for states, lengths in readings)
         pooled = reduce(torch.maximum, each)
-        return self.projection(pooled).relu_() if self.projection else pooled
+        return (
+            functional.leaky_relu_(self.projection(pooled), self.settings.leak) if self.projection else pooled
+        )
 
     def logits(self, pooled: list[Tensor], selection: Selection, vectors: LabelVectors, level: int) -> Tensor:
         """Falis equations 4 to 7: (B, nodes) logits from a node's pooled vectors and its ancestors'."""

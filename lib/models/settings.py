@@ -34,6 +34,7 @@ class ModelSettings:
         tau: DiscNet's τ.
         scale_to_corpus: Scale τ and λ, which were chosen for MIMIC-III, to the size of the corpus.
         output_projection: Pass pooled vectors through a linear layer and a ReLU.
+        leak: That ReLU's slope below zero.
         identity_start: Start square projections as the identity, and what is added to them near zero.
         heads: Attention heads for each code.
         levels: Levels of the hierarchy that have heads: 1 is the codes alone, 3 reaches grandparents.
@@ -65,6 +66,7 @@ class ModelSettings:
     tau: float = 1000.0
     scale_to_corpus: bool = False
     output_projection: bool = False
+    leak: float = 0.0
     identity_start: bool = False
     heads: int = 1
     levels: int = 1

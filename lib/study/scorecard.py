@@ -41,6 +41,7 @@ def _row(key: str, claim: Claim) -> dict[str, object]:
     closest, other = min(zip(intervals(claim), map(str, claim.others), strict=True))
     thresholded = claim.measure.startswith(("macro_f1", "micro_f1"))
     ranked = thresholded or claim.measure.startswith(("precision", "macro_auc", "micro_auc"))
+    as_in_paper = replace(claim, measure=claim.measure + PAPER_THRESHOLDS[key[0]])
     return row | {
         "Corpus": CORPUS_NAMES[claim.folder],
         "Measure": claim.measure,
@@ -48,9 +49,7 @@ def _row(key: str, claim: Claim) -> dict[str, object]:
         "Published": claim.effect,
         **dict(zip(("Ours", "Low", "High"), closest, strict=True)),
         "Verdict": judge(claim),
-        "At the paper's threshold": thresholded
-        and judge(replace(claim, measure=claim.measure + PAPER_THRESHOLDS[key[0]]))
-        or "",
+        "At the paper's threshold": judge(as_in_paper) if thresholded else "",
         "On MAP": judge(replace(claim, measure="map")) if ranked else "",
     }
 

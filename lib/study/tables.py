@@ -49,7 +49,7 @@ def _sampling(model: str) -> list[Row]:
         "1,024 sampled": {"sampled_labels": 1024},
     }
     rows = [
-        Row(f"{model}, {name}", model, {"recipe": "small", **TRIALS["usual"], **changes})
+        Row(f"{model}, {name}", model, {"recipe": "small", **TRIALS["usual"], "leak": 0, **changes})
         for name, changes in variants.items()
     ]
     return against(rows[0].label, rows)

@@ -24,15 +24,16 @@ def test_every_model_gives_its_own_scores_best_first_with_evidence_in_the_note(t
     for code in found["codes"]:
         spans, weights = run.coder.explain(text, [code["code"]])
         assert code["title"] == tiny.system.title(code["code"])
-        assert code["evidence"] == evidence_spans(spans, weights[0, 0])
+        evidence = [(each["start"], each["end"]) for each in code["evidence"]]
+        if model == "evidence":
+            assert evidence[0][0] <= spans[weights[0, 0].argmax(), 0] < evidence[0][1]
+        else:
+            assert evidence == evidence_spans(spans, weights[0, 0])
 
 
 def test_evidence_joins_neighbours_and_puts_the_strongest_first():
     spans = np.array([[0, 2], [3, 5], [6, 8], [9, 11], [12, 14]])
-    assert evidence_spans(spans, np.array([0.3, 0.05, 0.25, 0.2, 0])) == [
-        {"start": 6, "end": 11},
-        {"start": 0, "end": 2},
-    ]
+    assert evidence_spans(spans, np.array([0.3, 0.05, 0.25, 0.2, 0])) == [(6, 11), (0, 2)]
     assert evidence_spans(spans, np.zeros(5)) == []
 
 

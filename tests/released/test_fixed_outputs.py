@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from data_prep.corpora import load_corpus
-from lib.recipes import MODELS, settings_for
+from lib.recipes import MODELS, TRIALS, settings_for
 from lib.runs import cached_run
 
 HERE = Path(__file__).parent
@@ -19,6 +19,7 @@ NARROW = {"width": 8, "vector_width": 8, "vector_epochs": 1, "epochs": 1, "max_t
 VARIANTS = [(model, recipe, {}) for model in MODELS for recipe in ("paper", "small")]
 VARIANTS += [
     ("discnet-re", "small", {"equations": "released", "shuffle": 0.8}),
+    ("discnet-re", "small", {"leak": 0.5}),
     ("ontological", "small", {"sampled_labels": 60}),
 ]
 
@@ -28,9 +29,10 @@ def name_of(model, recipe, changes):
 
 
 def outputs(model, recipe, changes):
-    run = cached_run(
-        load_corpus(HERE / "format-1/documents.parquet"), settings_for(model, recipe, NARROW | changes)
-    )
+    # A recipe's trial and leak are choices of settings, and no change in the model.
+    usual = TRIALS["usual"] | {"leak": 0} if recipe == "small" else {}
+    settings = settings_for(model, recipe, NARROW | usual | changes)
+    run = cached_run(load_corpus(HERE / "format-1/documents.parquet"), settings)
     scores = run.scores("dev")
     return [
         float(each)
