@@ -1,11 +1,12 @@
 CORPUS ?= simulated
 # More options for `icdbook build`, such as OPTIONS="--data ~/physionet".
 OPTIONS ?=
+JOBS ?= 1
 PYTHON ?= python3
 BIN := .venv/bin
 NOTEBOOKS := $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
 
-.PHONY: book test test-all test-slow lab notebooks
+.PHONY: book test test-all test-slow lab student study notebooks
 
 book: notebooks
 	$(BIN)/icdbook build "$(CORPUS)" $(OPTIONS)
@@ -23,6 +24,13 @@ test-slow: notebooks
 
 lab: notebooks
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
+
+student: .venv/installed
+	$(BIN)/python -m lib.book.student _build/student
+
+# Trains only the runs that book/results lacks.
+study: .venv/installed
+	$(BIN)/python -m lib.study.store $(JOBS)
 
 notebooks: .venv/installed $(NOTEBOOKS)
 

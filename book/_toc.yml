@@ -33,7 +33,9 @@ parts:
       - file: 16_revisions
   - caption: Beyond
     chapters:
+      - file: 17_evidence_coder
       - file: 18_cost
+      - file: 19_scorecard
   - caption: Reference
     chapters:
       - file: reference/commands
@@ -42,5 +44,6 @@ parts:
       - file: reference/mimic
       - file: reference/own-notes
       - file: reference/simulator
+      - file: reference/teaching
       - file: reference/api
       - file: reference/bibliography

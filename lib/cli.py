@@ -135,7 +135,9 @@ def prepare(
 
 @app.command()
 def train(
-    model: Annotated[str, Argument(metavar="MODEL", help="Such as tfidf, caml, discnet-re or ontological.")],
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="Such as evidence, caml, discnet-re or ontological.")
+    ],
     corpus: CorpusName,
     out: Annotated[Path, Option(metavar="RUN", help="A new folder for the run.")],
     seed: Annotated[int, Option(metavar="N")] = 0,
@@ -194,6 +196,7 @@ def study(
     """Train the runs of the papers' tables and write the tables. Finished runs are skipped."""
     from lib.study import command
     from lib.study.plan import Study
+    from lib.study.store import stored_for
 
     if (scheduler and jobs > 1) or (dry_run and verify):
         raise UserError("Give either --jobs or --scheduler, and either --dry-run or --verify.")
@@ -204,8 +207,11 @@ def study(
         loaded.check_trainable()
         planned = Study(source, seeds, overrides, model or ())
         names = planned.table_names(table or ())
-        if dry_run or verify:
-            (command.dry_run if dry_run else command.verify)(planned.tasks(names))
+        if dry_run:
+            command.dry_run(planned.tasks(names))
+        elif verify:
+            as_stored = not (overrides or model or split)
+            command.verify(planned.tasks(names), stored_for(corpus, table or ()) if as_stored else ())
         else:
             folder = out or Path(
                 "_build/study", Path(corpus).stem if loaded.kind == "own" else corpus.replace(":", "-")

@@ -153,7 +153,15 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
-WINNING_TRIAL = {"caml": "faster tables", "ontological": "usual"}
+WINNING_TRIAL = {
+    "caml": "faster tables",
+    "dr-caml": "usual",
+    "mvc-lda": "more dropout",
+    "bigru": "faster layers",
+    "discnet": "faster layers",
+    "discnet-re": "faster layers",
+    "ontological": "usual",
+}
 
 
 def settings_for(model: str, recipe: str, changes: Mapping[str, object] | None = None) -> Settings:

@@ -47,9 +47,15 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
 # %%
 icd9 = Icd9()
-code = "425.11"
-line = [(code, icd9.title(code)), *icd9.ancestors(code)]
-chapter.table(pd.DataFrame(line, columns=["Node", "Title"]), "An ICD-9-CM code and its three ancestors.")
+example = "425.11"
+print(icd9.title(example), [node.id for node in icd9.ancestors(example)])
+
+# %% tags=["remove-input"]
+chapter.figure(
+    plots.diagrams.icd_tree(icd9, [example, "425.4", "428.0", "401.9"]),
+    "Four ICD-9-CM codes under their parents, grandparents and chapter. The line from 425.11 to the top is bold.",
+    alt="A tree of four levels, from the chapter on the circulatory system down to four codes.",
+)
 
 # %% [markdown]
 # Each step up forgets a detail and gathers more patients. [Ontological

@@ -31,7 +31,7 @@ from lib import plots
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.models.attention import attend, attention_weights
-from lib.recipes import SMALL, settings_for
+from lib.recipes import SMALL, TRIALS, settings_for
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
@@ -91,15 +91,17 @@ print("11 v =", (11 * attend(query, states[None], states[None], lengths=np.array
 # | Each bias starts at its code's log-odds | `bias` | No steps are spent on learning that most codes are absent. DiscNet as described has no bias, and gains one. |
 # | A high, constant rate for tables and a tenth of it for shared layers | `learning_rate`, `shared_rate`, `schedule` | A rare code's row gets few updates. At that rate a GRU swamps the shortcut and learns nothing. |
 # | Narrower models, and a sample of the codes at each step | `width`, `vector_width`, `sampled_labels` | Speed. Models that join several views have narrower views, for about the same total. |
-# | One dropout, batch size and stopping rule | `embedding_dropout`, `batch_size`, `epochs`, `patience`, `stop_on` | MAP needs no threshold, and is steadier than F1 on a small dev split. |
+# | One batch size and stopping rule | `batch_size`, `epochs`, `patience`, `stop_on` | MAP needs no threshold, and is steadier than F1 on a small dev split. |
+# | DiscNet's output ReLU leaks | `leak` | At these rates it can die in every unit before attention has found a word. A run then stalls at about half its score. |
 # | τ and λ follow the size of the corpus | `scale_to_corpus` | See [Reconciled Embedding](09_reconciled_embedding.ipynb). |
 
 # %% tags=["remove-input"]
 papers = {model: settings_for(model, "paper") for model in ("caml", "ontological", "discnet-re")}
-values = {f"paper: {model}": [str(getattr(each, name)) for name in SMALL] for model, each in papers.items()}
+small = SMALL | TRIALS["usual"]
+values = {f"paper: {model}": [str(getattr(each, name)) for name in small] for model, each in papers.items()}
 chapter.table(
-    pd.DataFrame({"Setting": list(SMALL), "small": list(map(str, SMALL.values())), **values}),
-    "The small recipe's values beside the published ones.",
+    pd.DataFrame({"Setting": list(small), "small": list(map(str, small.values())), **values}),
+    "The small recipe's values beside the published ones. Each model's rates and dropout are the best of its four trials, in the benchmark chapter.",
 )
 
 # %% [markdown]
@@ -167,3 +169,11 @@ print(attend(query, states[None], states[None], np.array([4])).numpy())
 
 # %% tags=["solution"]
 print(f"{16 * 2500 * 8929 * 4 / 1e9:.2f} GB, and their gradients as much again")
+
+# %% [markdown]
+# **4.** Change the model. Give CAML a convolution one word wide, so that it sees no neighbours.
+# `chapter.practice` trains in seconds on a small simulated corpus.
+
+# %% tags=["solution"]
+for width in (1, 10):
+    print(f"{width} wide: dev MAP {chapter.practice('caml', kernels=width).metrics['dev']['map']:.3f}")

@@ -40,7 +40,15 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 # ## Method
 #
 # Equation numbers are the paper's.
-#
+
+# %% tags=["remove-input"]
+chapter.figure(
+    plots.diagrams.ontological_attention(),
+    "Ontological Attention for one code. The bold parts are shared with other codes, and a plain model lacks them.",
+    alt="Word vectors pass through a convolution to three heads. Each score reads its own head and its ancestors'.",
+)
+
+# %% [markdown]
 # ### Multi-view convolution
 #
 # Four convolutions, 6, 8, 10 and 12 words wide, read the word vectors $D$. At each position and filter
@@ -153,7 +161,7 @@ chapter.say(
 #   or size of length group. We use 16, 0.2, 10, 0.5 and four batches. Padding is masked, each level's
 #   loss is a mean over its own nodes, and ancestors are class-weighted by the same rule as codes.
 # - Taking the ancestors away also takes away parameters. The paper's controls for that, two heads per
-#   code and a random tree, are in the table `falis-4` of [`icdbook study`](reference/study.md).
+#   code and a random tree, are in the [ablations](11_ablations.ipynb).
 #
 # ## Exercises
 #
@@ -187,3 +195,12 @@ orders = {"random": np.arange(4800).reshape(-1, 16), "stratified": stratified_ba
 for name, batches in orders.items():
     padded = sum(len(batch) * lengths[batch].max() for batch in batches)
     print(f"{name}: {1 - lengths.sum() / padded:.1%} of the tokens are padding")
+
+# %% [markdown]
+# **4.** Change the model. Deal the ancestors out at random, on the small simulated corpus of
+# `chapter.practice`. How much of the gain needs the real tree?
+
+# %% tags=["solution"]
+variants = {"one head": {"levels": 1}, "random tree": {"random_ontology": True}, "real tree": {}}
+for name, changes in variants.items():
+    print(f"{name}: dev MAP {chapter.practice('ontological', **changes).metrics['dev']['map']:.3f}")

@@ -41,7 +41,15 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 #
 # Equation numbers are the paper's. The code vectors $C$ are plain learned vectors here; the [next
 # chapter](09_reconciled_embedding.ipynb) builds them from titles.
-#
+
+# %% tags=["remove-input"]
+chapter.figure(
+    plots.diagrams.discnet(),
+    "DiscNet on the left, and the next chapter's Reconciled Embedding on the right. A plain BiGRU lacks the bold parts.",
+    alt="Word and section vectors pass through two BiGRUs to label attention, whose query comes from a gated title.",
+)
+
+# %% [markdown]
 # ### Input
 #
 # Each token's input is its word vector plus its section type's vector, $e_i = w_i + s_j$. Half of the
@@ -84,7 +92,7 @@ chapter.source(boundary_states, DiscourseEncoder.forward)
 # $$
 #
 # The paper writes equation 8 as $C V^\top$, which would be a codes × codes matrix. Only its diagonal
-# makes sense, and that is what the authors' code takes.
+# makes sense, and that is what the authors' code takes. The `small` recipe lets this ReLU leak.
 
 # %%
 chapter.source(Network.pool)

@@ -143,7 +143,7 @@ chapter.say(
 # ## Limits
 #
 # - A gain shows that titles help, not that the gate does. The controls, gates held open and a plain mean
-#   of the title's word vectors, are in the table `discnet-3` of [`icdbook study`](reference/study.md).
+#   of the title's word vectors, are in the [ablations](11_ablations.ipynb).
 # - Under the [`small` recipe](06_label_attention.ipynb) a title starts as the mean of its word vectors
 #   and $W_5$ as the identity. A few hundred notes are too few to learn that from a random start.
 # - Titles share the notes' word vectors. Their words outside the vocabulary are skipped, and at most 32
@@ -177,3 +177,12 @@ for scaled in (False, True):
 # %% tags=["solution"]
 print(f"The second gate must be {-own[1] / described[1]:.3f}")
 print("No: the first coordinate stays between", own[0].item(), "and", (own + described)[0].item())
+
+# %% [markdown]
+# **4.** Change the model. Hold every gate open, on the small simulated corpus of `chapter.practice`. Is
+# it the titles or the gate that matters?
+
+# %% tags=["solution"]
+for gate_kind in ("learned", "open"):
+    trained = chapter.practice("discnet-re", gate=gate_kind, gate_penalty=0)
+    print(f"{gate_kind}: dev MAP {trained.metrics['dev']['map']:.3f}")

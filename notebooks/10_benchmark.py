@@ -25,18 +25,32 @@ show_text = False
 import pandas as pd
 
 from lib.book.chapter import Chapter
+from lib.study import trials
+from lib.study.findings import benchmark_figure
 from lib.study.intervals import paired_interval
-from lib.study.results import jackknife
+from lib.study.stored import stored_table
+from lib.study.summaries import jackknife
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
 # %% [markdown]
 # ## Method
 #
-# Every choice is made on dev. This is the one chapter of live runs that looks at the test split.
-#
+# Every choice is made on dev, and the test split is scored afterwards. Each network gets the same
+# [`small` recipe](06_label_attention.ipynb), and four trials of its rates and dropout. It keeps the trial
+# with the best dev MAP on CodiEsp-D. BiGRU, DiscNet and DiscNet+RE are compared with each other in the
+# [ablations](11_ablations.ipynb), so they share the trial with the best mean.
+
+# %% tags=["remove-input"]
+tried = stored_table("codiesp-d", "trials").scores
+chapter.table(
+    trials.by_model(tried).assign(Chosen=pd.Series(trials.winners(tried))),
+    "Stored study: dev MAP on CodiEsp-D, one seed. Faster tables have twice the usual rate, faster layers three times, and more dropout is 0.4 for 0.2.",
+)
+
+# %% [markdown]
 # A difference between two models can be chance in two ways: another sample of notes, or another seed,
-# might reverse it. A study's intervals cover both.
+# might reverse it. The intervals cover both.
 
 # %%
 chapter.source(paired_interval)
@@ -44,38 +58,56 @@ chapter.source(paired_interval)
 # %% [markdown]
 # ## Experiment
 #
-# ### Live runs
+# ### CodiEsp-D
+#
+# Spanish case reports, coded in ICD-10: 500 to train on, 250 for dev and 250 for test. The papers' models
+# have five seeds and the others three.
+
+# %% tags=["remove-input"]
+chapter.figure(
+    benchmark_figure("codiesp-d"),
+    "Stored study: test MAP on CodiEsp-D, with the standard deviation over seeds.",
+    alt="Bars of test MAP for fourteen models, from the best down to the frequency baseline.",
+)
+chapter.stored_table("codiesp-d", "benchmark")
+
+# %% [markdown]
+# ### Cantemist
+#
+# Spanish oncology cases, coded in ICD-O: 501 to train on, 500 for dev and 300 for test. They have section
+# headings, which CodiEsp lacks. A few codes are on most cases, so even `frequency` ranks well.
 
 # %%
-models = ["frequency", "tfidf", "caml", "ontological", "bigru", "discnet", "discnet-re"]
+chapter.stored_table("cantemist", "benchmark")
+
+# %% [markdown]
+# ### Live runs
+#
+# This is the one chapter of live runs that looks at the test split.
+
+# %%
+models = ["frequency", "tfidf", "caml", "ontological", "discnet-re"]
 runs = {model: chapter.run(model) for model in models}
 chapter.results(runs, split="test")
 
 # %% [markdown]
-# ### The papers' tables
+# ### The papers' own tables
 #
-# These need many runs, so [`icdbook study`](reference/study.md) trains them and this page only shows
-# them.
-#
-# **DiscNet's Table 2** has its eight baselines, at two limits on a note's length.
+# DiscNet's Table 2 has its eight baselines at two limits on a note's length. Falis's Table 2 stops
+# training on macro-F1, and his Table 3 on micro-F1.
 
 # %%
-chapter.study_table("discnet-2")
-
-# %% [markdown]
-# **Falis's Table 2** stops training on macro-F1, and **his Table 3** on micro-F1.
-
-# %%
-chapter.study_table("falis-2")
-chapter.study_table("falis-3")
+chapter.study_table("discnet-2", "falis-2", "falis-3")
 
 # %% [markdown]
 # ## Reading
+#
+# READING10
 
 # %% tags=["remove-input"]
 scores = pd.Series({model: run.metrics["test"]["map"] for model, run in runs.items()})
 chapter.say(
-    f"Of the live runs, `{scores.idxmax()}` has the highest test MAP, {scores.max():.3f}. Against `tfidf`, "
+    f"Of the live runs on {chapter.notes}, `{scores.idxmax()}` has the highest test MAP, {scores.max():.3f}. Against `tfidf`, "
     f"Ontological Attention is at {scores['ontological'] - scores['tfidf']:+.3f} and DiscNet with Reconciled "
     f"Embedding at {scores['discnet-re'] - scores['tfidf']:+.3f}. One seed gives no interval, so read the "
     "order of close scores as unknown."
@@ -86,6 +118,8 @@ chapter.say(
 #
 # - A model called "-style" rests on equations that we could not check against its paper. Its score says
 #   nothing about that paper.
+# - The recipe was worked out with CAML and the two papers' models. Four trials may not make up for that
+#   in the other baselines.
 # - The intervals hold for this training set. They do not cover training on other notes.
 # - With many comparisons, about one interval in twenty will miss.
 #
@@ -114,6 +148,6 @@ print("The epoch and the threshold were chosen on dev. The splits' own difficult
 
 # %% tags=["solution"]
 first, second = (
-    pd.Series(jackknife(runs[model], chapter.corpus, "test")["map"][1:]) for model in ("caml", "bigru")
+    pd.Series(jackknife(runs[model], chapter.corpus, "test")["map"][1:]) for model in ("caml", "ontological")
 )
 print(f"unpaired {(first.var() + second.var()) ** 0.5:.4f}, paired {(first - second).std():.4f}")

@@ -27,6 +27,7 @@ import dataclasses
 import pandas as pd
 
 from lib.book.chapter import Chapter
+from lib.study.scorecard import controls
 from lib.study.tables import TABLES
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
@@ -37,7 +38,7 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 # An ablation here is one changed setting, never a copied class. So two rows of a table share every line
 # of code but the part in question. A table is a list of such changes:
 
-# %%
+# %% tags=["remove-input"]
 table = TABLES["falis-4"]
 changes = [", ".join(f"{key}={value}" for key, value in row.changes.items()) for row in table.rows]
 chapter.table(
@@ -48,12 +49,54 @@ chapter.table(
 # %% [markdown]
 # ## Experiment
 #
+# ### Controls
+#
+# A part that does not help on real notes may be a bad idea, or a bug of ours. On the simulator we know
+# why each part should help, so we can tell the two apart. A part passes if it surely gains with its dial
+# up, and gains less with it at zero.
+#
+# | Mechanism | Compared with | Dial |
+# |---|---|---|
+# | Section types in a BiGRU | none | past illnesses that are named and not coded |
+# | Titles, by Reconciled Embedding | free vectors | rare codes, worded like their titles. At zero there are only common codes, in shorthand. |
+# | Ancestors' heads | the same heads on a random tree | codes that share a parent, and its wording |
+
+# %% tags=["remove-input"]
+chapter.table(
+    controls(), "Stored study on simulated notes: gains in test MAP, three seeds, with 95% intervals."
+)
+
+# %% [markdown]
+# ### Reconciled Embedding, on CodiEsp-D
+#
+# These are the rows of DiscNet's Table 3, with macro-F1 by head, body and tail as in its Figure 4.
+# CodiEsp has no headings, so DiscNet is a BiGRU with a sentence level here. The last row is a control
+# that the paper lacks: the plain mean of a title's word vectors in place of Reconciled Embedding.
+
+# %%
+chapter.stored_table("codiesp-d", "reconciled")
+
+# %% [markdown]
+# ### Sections, on Cantemist
+
+# %%
+chapter.stored_table("cantemist", "sections")
+
+# %% [markdown]
+# ### The ontology, on CodiEsp-D
+#
+# Falis's Table 4, with the numbers of heads and parameters, and his Figure 3, from one to four levels.
+
+# %%
+chapter.stored_table("codiesp-d", "falis-4")
+chapter.stored_table("codiesp-d", "falis-levels")
+
+# %% [markdown]
 # ### Live runs
 
 # %%
 steps = {
     "Ancestors' heads": (chapter.run("ontological", levels=1), chapter.run("ontological")),
-    "Sections and sentences": (chapter.run("bigru"), chapter.run("discnet")),
     "Reconciled Embedding": (chapter.run("discnet"), chapter.run("discnet-re")),
 }
 
@@ -62,66 +105,39 @@ effects = pd.DataFrame(
     [(part, *(run.metrics["dev"]["map"] for run in pair)) for part, pair in steps.items()],
     columns=["Part", "Without", "With"],
 ).assign(Difference=lambda frame: frame["With"] - frame["Without"])
-chapter.table(effects, f"Dev MAP of live runs on {chapter.notes}, {chapter.recipe} recipe, one seed.")
+chapter.table(effects, f"Live runs on {chapter.notes}: dev MAP, {chapter.recipe} recipe, one seed.")
 
 # %% [markdown]
-# ### DiscNet
+# ### The papers' own tables
 #
-# **Its Table 3**, with macro-F1 by head, body and tail as in its Figure 4. The last row is a control that
-# the paper lacks: the plain mean of a title's word vectors in place of Reconciled Embedding.
+# DiscNet's published scores come from its released code, so its Table 3 can be run as described and as
+# released, or with the differences taken one at a time.
 
 # %%
-chapter.study_table("discnet-3")
-
-# %% [markdown]
-# The same rows with **the model as released**, which is where the published scores come from.
-
-# %%
-chapter.study_table("discnet-3-released")
-
-# %% [markdown]
-# **Described against released**, one difference at a time. The columns for the three thresholds show how
-# much of a gain in F1 is the threshold alone.
-
-# %%
-chapter.study_table("discnet-released")
-
-# %% [markdown]
-# ### Ontological Attention
-#
-# **Falis's Table 4**, with the numbers of heads and parameters, and **his Figure 3**, from one to four
-# levels.
-
-# %%
-chapter.study_table("falis-4")
-chapter.study_table("falis-levels")
-
-# %% [markdown]
-# ### Controls
-#
-# On the simulator we know why a part should help. Each should do so with its dial up, and less or not at
-# all with it at zero.
-
-# %%
-chapter.study_table("controls")
+chapter.study_table(
+    "discnet-3", "discnet-3-released", "discnet-released", "falis-4", "falis-levels", "controls"
+)
 
 # %% [markdown]
 # ## Reading
+#
+# READING11
 
 # %% tags=["remove-input"]
 largest = effects.loc[effects["Difference"].abs().idxmax()]
 chapter.say(
-    f"In the live runs the part that moves dev MAP most is *{largest['Part']}*, by {largest['Difference']:+.3f}. "
+    f"In the live runs on {chapter.notes}, the part that moves dev MAP most is *{largest['Part']}*, by {largest['Difference']:+.3f}. "
     "They have one seed each, so they can show a large effect but can't rule out a small one."
 )
 
 # %% [markdown]
 # ## Limits
 #
-# - All rows share one recipe. A part might do better with settings tuned for it alone.
+# - All rows of a table share one recipe. A part might do better with settings tuned for it alone.
 # - Under the `small` recipe, "70 filters in 256" keeps that share of the 64 filters, and so also cuts the
 #   word vectors that the shortcut carries.
 # - A control on the simulator checks our code. It is no evidence about real notes.
+# - The stored study has DiscNet only as described.
 #
 # ## Exercises
 #
@@ -139,9 +155,10 @@ for part, (without, added) in steps.items():
     print(f"{part}: {added.record['sizes']['parameters'] - without.record['sizes']['parameters']:+,}")
 
 # %% [markdown]
-# **3.** Write the settings of an ablation that neither paper has: Ontological Attention with section
-# types.
+# **3.** Try a model that neither paper has: Ontological Attention with section types. `chapter.practice`
+# trains it in seconds on a small simulated corpus.
 
 # %% tags=["solution"]
-settings = chapter.settings("ontological", section_types=100)
-print(f"icdbook train {settings.model} CORPUS --out RUN --set section_types={settings.section_types}")
+for types in (0, 100):
+    trained = chapter.practice("ontological", section_types=types)
+    print(f"{types} section types: dev MAP {trained.metrics['dev']['map']:.3f}")

@@ -29,6 +29,9 @@ import pandas as pd
 from lib import plots
 from lib.analysis.gates import by_frequency_rank, gate_norms, rarity_correlation, smoothing_window
 from lib.book.chapter import Chapter
+from lib.study.claims import CLAIMS
+from lib.study.scorecard import judge
+from lib.study.stored import stored_exports
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
@@ -51,8 +54,50 @@ chapter.source(gate_norms, rarity_correlation)
 # ## Experiment
 #
 # The *self-taught* model has no reward for open gates. The others have equation 7's, at the paper's
-# values of τ. The two outer values appear at size `full`, once [a study](reference/study.md) of
-# `discnet-3` has trained them.
+# values of τ.
+#
+# ### CodiEsp-D
+
+
+# %% tags=["remove-input"]
+def show(variants, source):
+    """The paper's Figure 3 and its correlations, from each variant's exports."""
+    counts = variants["self-taught"][0]["counts"]
+    norms = {name: [each["gate_norms"] for each in seeds] for name, seeds in variants.items() if seeds}
+    chapter.figure(
+        plots.gate_curves(
+            {
+                name: np.array([by_frequency_rank(each, counts) for each in seeds])
+                for name, seeds in norms.items()
+            }
+        ),
+        f"{source}: the paper's Figure 3, smoothed over {smoothing_window(len(counts))} codes. With several seeds, a band spans them.",
+        alt="Smoothed gate length against frequency rank, one line for each variant.",
+    )
+    found = {
+        name: pd.Series([rarity_correlation(each, counts) for each in seeds]) for name, seeds in norms.items()
+    }
+    chapter.table(
+        pd.DataFrame(
+            [(name, len(each), each.mean(), each.min(), each.max()) for name, each in found.items()],
+            columns=["Variant", "Seeds", "Mean ρ", "Lowest", "Highest"],
+        ),
+        f"{source}: rank correlation of a code's rarity with its gate's length. The claim is that it is positive.",
+    )
+    return found
+
+
+rows = {"self-taught": "self-taught"} | {f"τ = {tau}": f"tau {tau}" for tau in (100, 1000, 5000)}
+stored = show(
+    {name: stored_exports("codiesp-d", f"reconciled/DiscNet+RE, {row}") for name, row in rows.items()},
+    "Stored study on CodiEsp-D",
+)
+
+# %% [markdown]
+# ### Live runs
+#
+# The two outer values of τ appear at size `full`, once [a study](reference/study.md) of `discnet-3` has
+# trained them.
 
 # %%
 variants = {
@@ -61,47 +106,20 @@ variants = {
     "τ = 1000": chapter.seeds("discnet-re"),
     "τ = 5000": chapter.seeds("discnet-re", train=False, tau=5000),
 }
-norms = {
-    name: [chapter.exports(run)["gate_norms"] for run in runs] for name, runs in variants.items() if runs
-}
-counts = variants["self-taught"][0].labels.counts[0]
+exports = {name: [chapter.exports(run) for run in runs] for name, runs in variants.items()}
 
 # %% tags=["remove-input"]
-chapter.figure(
-    plots.gate_curves(
-        {name: np.array([by_frequency_rank(each, counts) for each in seeds]) for name, seeds in norms.items()}
-    ),
-    f"The paper's Figure 3, from live runs on {chapter.notes}, smoothed over {smoothing_window(len(counts))} codes. "
-    "With several seeds, a band spans them.",
-    alt="Smoothed gate length against frequency rank, one line for each variant.",
-)
-correlations = {
-    name: pd.Series([rarity_correlation(each, counts) for each in seeds]) for name, seeds in norms.items()
-}
-summary = pd.DataFrame(
-    [(name, len(each), each.mean(), each.min(), each.max()) for name, each in correlations.items()],
-    columns=["Variant", "Seeds", "Mean ρ", "Lowest", "Highest"],
-)
-chapter.table(
-    summary, "Rank correlation of a code's rarity with its gate's length. The claim is that it is positive."
-)
+live = show(exports, f"Live runs on {chapter.notes}")
 
 # %% [markdown]
 # ## Reading
 
 # %% tags=["remove-input"]
-unaided, rewarded = (correlations[name].mean() for name in ("self-taught", "τ = 1000"))
-direction = (
-    "more open"
-    if unaided > 0.1
-    else "less open"
-    if unaided < -0.1
-    else "about as open as those of common ones"
-)
 chapter.say(
-    f"With no reward, the correlation is {unaided:+.2f}: the gates of rarer codes are {direction}. "
-    f"With the reward at τ = 1000 it is {rewarded:+.2f}. The reward pushes in that direction by design, so only "
-    "the first number tests the claim."
+    f"On CodiEsp-D, with no reward, the correlation is {stored['self-taught'].mean():+.2f}, so the claim is "
+    f"**{judge(CLAIMS['D21'])}**. With the reward at τ = 1000 it is {stored['τ = 1000'].mean():+.2f}, but the reward "
+    f"pushes that way by design, and so tests nothing. In the live runs on {chapter.notes} the two are "
+    f"{live['self-taught'].mean():+.2f} and {live['τ = 1000'].mean():+.2f}."
 )
 
 # %% [markdown]
@@ -120,7 +138,7 @@ chapter.say(
 # **1.** How far do the self-taught gates lie from an untrained gate's length?
 
 # %% tags=["solution"]
-taught = np.array(norms["self-taught"][0])
+taught, counts = np.array(exports["self-taught"][0]["gate_norms"]), exports["self-taught"][0]["counts"]
 untrained = np.sqrt(chapter.settings("discnet-re").width) / 2
 print(f"from {taught.min():.2f} to {taught.max():.2f}, against {untrained:.2f}")
 

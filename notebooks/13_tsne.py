@@ -29,6 +29,9 @@ import pandas as pd
 from lib import plots
 from lib.analysis.clusters import NEIGHBOURS, chosen_codes, fewest_notes, nearest_neighbours, purity
 from lib.book.chapter import Chapter
+from lib.study.claims import CLAIMS
+from lib.study.scorecard import judge
+from lib.study.stored import stored_exports
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
@@ -48,25 +51,28 @@ chapter.source(chosen_codes, nearest_neighbours, purity)
 
 # %% [markdown]
 # Purity has two controls: the same vectors with the parents shuffled, and the vectors before training.
-#
-# ## Experiment
 
-# %%
-variants = {
-    "One head": chapter.seeds("ontological", levels=1),
-    "With the ontology": chapter.seeds("ontological"),
-}
-clusterings = {name: [chapter.exports(run)["clustering"] for run in runs] for name, runs in variants.items()}
-enough = all(seeds[0] for seeds in clusterings.values())
+# %% [markdown]
+# ## Experiment
+#
+# ### A simulated ward, as large as the paper's figure needs
+#
+# The paper draws codes with at least 100 training notes each, and no open corpus has more than a few of
+# those.
+
 
 # %% tags=["remove-input"]
-labels = variants["One head"][0].labels
-if enough:
-    first = {name: seeds[0] for name, seeds in clusterings.items()}
+def show(variants, source):
+    """The paper's Figure 4 from the first seed, and purity over all, from each variant's exports."""
+    clusterings = {name: [each["clustering"] for each in seeds] for name, seeds in variants.items()}
+    if not all(seeds[0] for seeds in clusterings.values()):
+        return chapter.say(
+            "This corpus has too few frequent codes with frequent siblings for t-SNE, so there is no map."
+        )
+    codes = clusterings["One head"][0]["codes"]
     chapter.figure(
-        plots.tsne_maps(first),
-        f"Falis's Figure 4, from live runs on {chapter.notes}: the queries of {len(first['One head']['codes'])} "
-        f"codes with at least {fewest_notes(labels)} training notes. All maps have the same t-SNE settings.",
+        plots.tsne_maps({name: seeds[0] for name, seeds in clusterings.items()}),
+        f"{source}: Falis's Figure 4, with the queries of {len(codes)} codes. All maps have the same t-SNE settings.",
         alt="Four scatter plots of code queries, marked by parent, with and without the ontology.",
     )
     measures = {
@@ -82,24 +88,60 @@ if enough:
         purities.rename(columns=measures)
         .assign(Seeds=list(map(len, variants.values())))
         .rename_axis("Model"),
-        "Neighbour purity in the original space, as the mean over seeds.",
+        f"{source}: neighbour purity in the original space, as the mean over seeds.",
     )
+    alone, shared = purities["purity"]
+    return f"{alone:.0%} with one head and {shared:.0%} with the ontology, where chance gives {purities['shuffled'].iloc[0]:.0%}"
+
+
+def stored(folder, one_head, with_ontology):
+    return {
+        "One head": stored_exports(folder, one_head),
+        "With the ontology": stored_exports(folder, with_ontology),
+    }
+
+
+ward = stored("simulated-ward", "clusters/One head", "clusters/Ontological Attention")
+counts = np.array(ward["One head"][0]["counts"])
+on_ward = show(
+    ward,
+    f"Stored study on 20,000 simulated notes, where {np.sum(counts >= 100)} of {len(counts)} codes have 100 training notes or more",
+)
+
+# %% [markdown]
+# ### CodiEsp-D
+
+# %% tags=["remove-input"]
+on_codiesp = show(
+    stored("codiesp-d", "falis-4/No ontology, one head", "falis-4/Ontological Attention"),
+    "Stored study on CodiEsp-D",
+)
+
+# %% [markdown]
+# ### Live runs
+
+# %%
+variants = {
+    "One head": chapter.seeds("ontological", levels=1),
+    "With the ontology": chapter.seeds("ontological"),
+}
+exports = {name: [chapter.exports(run) for run in runs] for name, runs in variants.items()}
+
+# %% tags=["remove-input"]
+labels = variants["One head"][0].labels
+live = show(
+    exports, f"Live runs on {chapter.notes}, for codes with at least {fewest_notes(labels)} training notes"
+)
 
 # %% [markdown]
 # ## Reading
 
 # %% tags=["remove-input"]
-if enough:
-    alone, shared = purities["purity"]
-    chapter.say(
-        f"With one head, {alone:.0%} of a query's nearest neighbours are its siblings, where chance gives "
-        f"{purities['shuffled'].iloc[0]:.0%}. With the ontology, {shared:.0%} are. The paper's claim is that this "
-        f"share falls, and here it {'falls' if shared < alone else 'does not fall'}."
-    )
-else:
-    chapter.say(
-        "This corpus has too few frequent codes with frequent siblings for t-SNE, so there is no map."
-    )
+chapter.say(
+    f"On CodiEsp-D, the share of a query's nearest neighbours that are its siblings is {on_codiesp}. That siblings "
+    f"cluster is **{judge(CLAIMS['F21'])}**, and that the ontology loosens the clusters is **{judge(CLAIMS['F22'])}**. "
+    f"On the simulated ward the share is {on_ward}." + (f" In the live runs it is {live}." if live else "")
+)
 
 # %% [markdown]
 # ## Limits
@@ -132,6 +174,6 @@ print(f"With {NEIGHBOURS} neighbours, perfect pairs score {purity(nearest_neighb
 
 # %% tags=["solution"]
 codes = chosen_codes(labels)
-for name, runs in variants.items() if enough else ():
+for name, runs in variants.items() if live else ():
     weights = runs[0].coder.weights()["codes.weights"][codes]
     print(f"{name}: {purity(nearest_neighbours(weights), np.array(labels.nodes[1])[codes]):.2f}")

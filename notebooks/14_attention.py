@@ -21,6 +21,7 @@ system = None
 language = None
 size = "quick"
 show_text = False
+code = None  # Whose attention is shown. With papermill, pass it by -r.
 
 # %% tags=["remove-input"]
 import numpy as np
@@ -32,6 +33,7 @@ from lib.analysis import attention
 from lib.analysis.errors import DISTANCES, largest_gain, surest_error
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
+from lib.study.stored import stored_exports
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
@@ -58,9 +60,11 @@ chapter.source(attention.evidence_agreement, attention.deletion_test)
 # %% [markdown]
 # ## Experiment
 #
-# Measures cover up to 150 evenly spaced dev notes; keywords come from as many training notes.
+# Measures cover up to 150 evenly spaced dev notes; keywords come from as many training notes. The runs are
+# live, up to the last part.
 
 # %%
+asked = chapter.code(code)
 runs = {model: chapter.run(model) for model in ("tfidf", "caml", "ontological", "discnet", "discnet-re")}
 exports = {model: chapter.exports(run) for model, run in runs.items()}
 ontological = runs["ontological"]
@@ -70,8 +74,10 @@ ontological = runs["ontological"]
 
 # %% tags=["remove-input"]
 system, note = chapter.corpus.system, typical_note(chapter.corpus, "dev")
+if asked:
+    note = next((each for each in chapter.corpus.split("dev") if asked in each.codes), note)
 with chapter.quoting():
-    code = surest_code(ontological, note)
+    code = asked or surest_code(ontological, note)
     spans, weights = ontological.coder.explain(note.text, [code])
     parent, grandparent, _ = system.ancestors(code)
     levels = {
@@ -79,7 +85,8 @@ with chapter.quoting():
         f"Parent {parent.id}": weights[1, 0],
         f"Code {code}": weights[0, 0],
     }
-    caption = f"Falis's Figure 5 for {code} ({system.title(code)}), the best-scored gold code of the dev note of median length."
+    rule = "as asked for" if asked else "the best-scored gold code of the dev note of median length"
+    caption = f"Falis's Figure 5 for {code} ({system.title(code)}), {rule}."
     chapter.note(note.text, caption, spans, **levels)
 
 # %% [markdown]
@@ -196,12 +203,62 @@ chapter.table(
 )
 
 # %% [markdown]
+# ### On real cases
+
+# %% tags=["remove-input"]
+models = {"caml": "CAML", "ontological": "Ontological Attention", "discnet-re": "DiscNet+RE"}
+real = {
+    (name, model): stored_exports(folder, f"benchmark/{label}")
+    for folder, name in (("codiesp-d", "CodiEsp-D"), ("cantemist", "Cantemist"))
+    for model, label in models.items()
+}
+measures = {
+    "Top token in a span": "evidence.attention.top_token",
+    "Title match": "evidence.title match.top_token",
+    "Random token": "evidence.random.top_token",
+    "Probability": "deletion.whole",
+    "Less five attended": "deletion.attended",
+    "Less five random": "deletion.random",
+}
+means = pd.DataFrame(
+    {key: pd.json_normalize(seeds)[list(measures.values())].mean() for key, seeds in real.items()}
+).T
+chapter.table(
+    means.set_axis(list(measures), axis=1).rename_axis(["Corpus", "Model"]).reset_index(),
+    "Stored study: agreement with professional coders' spans, and the deletion test. Means over seeds, on dev.",
+)
+by_heading = {
+    model: pd.DataFrame(real["Cantemist", model][0]["sections"]).T for model in ("caml", "discnet-re")
+}
+chapter.figure(
+    plots.paired_bars(
+        pd.DataFrame(
+            {model: each[0] for model, each in by_heading.items()}
+            | {"share of tokens": by_heading["caml"][1]}
+        ).nlargest(6, "share of tokens"),
+        "Share of gold codes' attention",
+    ),
+    "Stored study: attention under Cantemist's six main headings, from the first seed.",
+    alt="Bars of attention by Spanish section heading for two models, beside each section's share of the tokens.",
+)
+first = real["CodiEsp-D", "ontological"][0]
+chapter.figure(
+    plots.f1_against_frequency(first["counts"], first["f1_by_code"], "ontological"),
+    "Stored study: Falis's Figure 6 on CodiEsp-D, from the first seed of Ontological Attention.",
+    alt="A scatter of each CodiEsp-D code's F1 against its number of training notes, with a rising line of means.",
+)
+
+# %% [markdown]
 # ## Reading
 
 # %% tags=["remove-input"]
 whole, attended, random = deletion.loc["discnet-re"]
 reading = [
-    f"For DiscNet with Reconciled Embedding, deleting five attended tokens takes a gold code's mean probability from "
+    "On CodiEsp-D, the most attended token of DiscNet with Reconciled Embedding is in the coders' span for {:.0%} of gold codes. "
+    "Matching the title's words gets {:.0%}, and a random token {:.0%}.\n\n".format(
+        *means.loc["CodiEsp-D", "discnet-re"]
+    ),
+    f"In its live run on {chapter.notes}, deleting five attended tokens takes a gold code's mean probability from "
     f"{whole:.2f} to {attended:.2f}; deleting five random ones leaves {random:.2f}.",
     f"Of its wrong codes, {distances['discnet-re'][0]:.0%} are siblings of a gold code, against {distances['chance'][0]:.0%} by chance.",
 ]

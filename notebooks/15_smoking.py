@@ -22,6 +22,7 @@ system = None
 language = None
 size = "quick"
 show_text = False
+code = None  # For the review queue, in place of the commonest. With papermill, pass it by -r.
 
 # %% tags=["remove-input"]
 import numpy as np
@@ -136,7 +137,11 @@ if chapter.corpus.kind == "simulated":
 chapter.source(queue.review_queue)
 
 # %% tags=["remove-input"]
-common = [code for code, _ in chapter.corpus.training_counts.most_common(3)]
+common = (
+    [chapter.code(code)]
+    if code is not None
+    else [each for each, _ in chapter.corpus.training_counts.most_common(3)]
+)
 # Twice what a queue needs, because planting moves some notes to the other side.
 rankable = [
     code for code in common if queue.can_rank(chapter.corpus, queue.has_code(chapter.corpus, code), margin=2)
@@ -151,7 +156,7 @@ if precision:
         "Planted errors found in a queue of as many notes. The coders' own errors compete for its places, and count against it.",
     )
 else:
-    chapter.say("No code of this corpus has enough notes for a review queue.")
+    chapter.say("There are too few notes with these codes for a review queue.")
 
 # %% [markdown]
 # ## Reading

@@ -98,7 +98,7 @@ if mapping:
     )
 
 # %% [markdown]
-# **Falis's Table 5** trains again on the mapped codes.
+# Falis's Table 5 trains again on the mapped codes.
 
 # %%
 chapter.study_table("falis-5")

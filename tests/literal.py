@@ -180,7 +180,7 @@ def discnet(network, notes):
         biases = network.biases[0] if settings.bias != "none" else [0] * len(v)
         logits.append(
             [
-                c @ torch.relu(network.projection.weight @ v_l) + b
+                c @ torch.nn.functional.leaky_relu(network.projection.weight @ v_l, network.settings.leak) + b
                 for c, v_l, b in zip(vectors, v, biases, strict=True)
             ]
         )  # 8

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 import torch
@@ -86,3 +87,10 @@ def toy_network(model, recipe="paper", **changes):
             elif "running_" in name:
                 each.uniform_(0.5, 1.5)
     return network.eval()
+
+
+def papermill(notebook, folder, *parameters):
+    nbformat.write(notebook, folder / "in.ipynb")
+    command = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", *map(str, parameters)]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    return result, (folder / "out.ipynb").read_text(encoding="utf-8")

@@ -21,10 +21,11 @@ from traitlets.config import Config
 from data_prep.errors import UserError, check_choice
 from data_prep.storage import check_vacant, new_folder
 from lib.book.chapter import SIZES
-from lib.book.sources import source_folder
+from lib.book.sources import notebook_files, source_folder
+from lib.book.student import write_student_edition
 
 MARKER = ".icdbook"
-PRESENTATION = ("chapter.say(", "chapter.source(", "chapter.study_table(")
+PRESENTATION = ("chapter.say(", "chapter.source(", "chapter.study_table(", "chapter.stored_table(")
 
 
 def build_book(parameters: Mapping[str, Any], out: Path, private: bool, tell: Callable[[str], None]) -> Path:
@@ -42,10 +43,12 @@ def build_book(parameters: Mapping[str, Any], out: Path, private: bool, tell: Ca
             shutil.copytree(source_folder() / "book", Path(scratch, "book"), copy_function=shutil.copyfile)
         )
         stage.chmod(0o700)
-        notebooks = sorted((source_folder() / "notebooks").glob("*.py"))
+        notebooks = notebook_files()
         for number, notebook in enumerate(notebooks, start=1):
             tell(f"[{number}/{len(notebooks)}] {notebook.stem}")
             nbformat.write(for_publication(execute(notebook, parameters)), stage / f"{notebook.stem}.ipynb")
+        write_student_edition(Path(scratch, "student"))
+        shutil.make_archive(str(stage / "student-notebooks"), "zip", Path(scratch, "student"))
         tell("Compiling the pages")
         _install(_compile(stage), out, private)
     return out / "index.html"

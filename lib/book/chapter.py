@@ -4,16 +4,19 @@ import inspect
 import textwrap
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
+from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from lib import privacy
-from lib.book import html
+from lib.book import html, parameters
 from lib.plots import use_book_style
 from lib.recipes import default_recipe, settings_for
 from lib.settings import Settings
@@ -22,10 +25,14 @@ from lib.study.tasks import Source
 
 if TYPE_CHECKING:
     from lib.runs import Run
+    from lib.study.results import Results
 
 MOST_SEEDS = 20
 NO_SPANS = np.empty((0, 2), int)
 SIZES = ("quick", "full")
+# Simulated notes only show how a method works, so at size quick a chapter does not wait for the last digit.
+QUICK = {"epochs": 8}
+PRACTICE, PRACTICE_CHANGES = "simulated:admissions=300,words=0", {**QUICK, "batch_size": 8}
 SUMMARY = {
     "MAP": "map",
     "P@8": "precision_at_8",
@@ -51,6 +58,8 @@ class Chapter:
         size: str = "quick",
         show_text: bool = False,
     ) -> None:
+        if shell := get_ipython():
+            parameters.check_names(shell.user_ns["In"])
         check_choice(size, SIZES, "size")
         # As text, "false" would count as true.
         check_choice(str(show_text).lower(), ("true", "false"), "value of show_text")
@@ -58,6 +67,7 @@ class Chapter:
         with privacy.errors_withheld(allowed=False):
             self.corpus = self.origin.load()
         self.size, self.recipe = size, default_recipe(self.corpus)
+        self._quick = QUICK if (size, self.corpus.kind) == ("quick", "simulated") else {}
         self._may_show = privacy.may_show(self.corpus, str(show_text).lower() == "true")
         if not self._may_show:
             privacy.withhold_notebook_errors()
@@ -75,7 +85,21 @@ class Chapter:
         display(HTML(f'<p class="corpus-banner">{html.escape(about)}</p>'))
 
     def settings(self, model: str, **changes: object) -> Settings:
-        return settings_for(model, self.recipe, changes)
+        return settings_for(model, self.recipe, {**self._quick, **changes})
+
+    def code(self, code: object) -> str | None:
+        """A notebook's parameter `code`, in its normal form."""
+        return None if code is None else parameters.checked_code(code, self.corpus.system)
+
+    @cached_property
+    def practice_corpus(self) -> Corpus:
+        return Source(PRACTICE).load()
+
+    def practice(self, model: str, **changes: object) -> "Run":
+        """For exercises: a model trained in seconds on 300 simulated notes, whatever this book's corpus is."""
+        from lib.runs import cached_run
+
+        return cached_run(self.practice_corpus, settings_for(model, "small", {**PRACTICE_CHANGES, **changes}))
 
     def run(self, model: str, **changes: object) -> "Run":
         """A model trained on this corpus, from the cache if any chapter has trained it before."""
@@ -145,7 +169,8 @@ class Chapter:
         self.table(
             pd.DataFrame(rows).T.rename_axis("Model"),
             f"Live runs on {self.notes}: {split} split, {self.recipe} recipe, one seed, threshold tuned on dev. "
-            "Macro-F1 is harmonic, over the codes present in the split.",
+            + (f"At most {QUICK['epochs']} epochs. " if self._quick else "")
+            + "Macro-F1 is harmonic, over the codes present in the split.",
         )
         cut = max(sum(run.record["truncated"].values()) for run in runs.values())
         if cut:
@@ -161,27 +186,41 @@ class Chapter:
                 "Neither paper reports these models in this setting, so no published figure stands beside them."
             )
 
-    def study_table(self, name: str) -> None:
-        """At size `full`, a table of `icdbook study` from its finished runs. Nothing is trained here."""
+    def study_table(self, *names: str) -> None:
+        """At size `full`, tables of `icdbook study` on this corpus, from its finished runs. Nothing is trained."""
         from lib.study.plan import Study, why_not
         from lib.study.results import results
 
-        if reason := why_not(name, self.corpus):
+        names = tuple(name for name in names if not why_not(name, self.corpus)) or names
+        if reason := why_not(names[0], self.corpus):
             return self.say(reason)
-        command = f"`icdbook study CORPUS --table {name}`"
         if self.size != "full":
-            return self.say(f"*To see this table, run {command} and build with `--size full`.*")
-        try:
-            table = results(Study(self.origin, MOST_SEEDS), name)
-        except UserError:  # One table needs a download, and the rest of the book should not.
-            return self.say(f"*This table could not be made. {command} says why.*")
-        if not table.scores["Seeds"].any():
-            return self.say(f"*No run of this table is finished on this corpus. {command} trains them.*")
+            tables = " ".join(f"--table {name}" for name in names)
+            return self.say(
+                f"For this on {self.notes}, run `icdbook study CORPUS {tables}` and build with `--size full`."
+            )
+        for name in names:
+            command = f"`icdbook study CORPUS --table {name}`"
+            try:
+                table = results(Study(self.origin, MOST_SEEDS), name)
+            except UserError:  # One table needs a download, and the rest of the book should not.
+                self.say(f"*This table could not be made. {command} says why.*")
+                continue
+            if table.scores["Seeds"].any():
+                self._results(table, "")
+            else:
+                self.say(f"*No run of this table is finished on this corpus. {command} trains them.*")
+
+    def stored_table(self, folder: str, name: str, differences: bool = True) -> None:
+        """A table of the stored study, whatever this book's corpus is."""
+        from lib.study.stored import stored_table
+
+        self._results(stored_table(folder, name), "Stored study. ", differences)
+
+    def _results(self, table: "Results", prefix: str, differences: bool = True) -> None:
         self.table(table.layout().replace(" ", "\N{NO-BREAK SPACE}", regex=True), table.caption)
-        if len(table.differences):
-            main = table.differences["Metric"].isin(("MAP", "Macro-F1")) | table.differences[
-                "Less"
-            ].str.startswith("its own")
+        if differences and len(table.differences):
             self.table(
-                table.differences[main], "Paired differences, with 95% intervals over notes and seeds."
+                table.main_differences(),
+                f"{prefix}Paired differences, with 95% intervals over notes and seeds.",
             )

@@ -82,7 +82,9 @@ def highlighted(text: str, spans: np.ndarray, weights: np.ndarray, excerpt: bool
 
 
 def captioned(body: str, caption: str) -> str:
-    return f'<figure class="result">{body}<figcaption>{escape(caption)}</figcaption></figure>'
+    """A caption that starts with "Stored" also marks the whole figure as such."""
+    kind = "result stored" if caption.startswith("Stored") else "result"
+    return f'<figure class="{kind}">{body}<figcaption>{escape(caption)}</figcaption></figure>'
 
 
 def switchable(notes: Mapping[str, str], caption: str) -> str:

@@ -15,3 +15,7 @@ def source_folder() -> Path:
 
 def stored_result(name: str) -> Path:
     return source_folder() / "book" / "results" / name
+
+
+def notebook_files() -> list[Path]:
+    return sorted((source_folder() / "notebooks").glob("*.py"))

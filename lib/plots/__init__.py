@@ -1,5 +1,6 @@
 """The book's figures."""
 
+from lib.plots import diagrams
 from lib.plots.analysis import f1_against_frequency, gate_curves, paired_bars, tsne_maps
 from lib.plots.basic import (
     code_frequencies,
@@ -11,18 +12,23 @@ from lib.plots.basic import (
     speed_ratios,
     threshold_curve,
 )
+from lib.plots.study import effects, model_bars, reliability
 from lib.plots.style import use_book_style
 
 __all__ = [
     "code_frequencies",
     "curves",
+    "diagrams",
+    "effects",
     "f1_against_frequency",
     "gate_arrows",
     "gate_curves",
     "heading_coverage",
     "learning_curves",
+    "model_bars",
     "note_lengths",
     "paired_bars",
+    "reliability",
     "speed_ratios",
     "threshold_curve",
     "tsne_maps",

@@ -23,6 +23,7 @@ COLOURS = {
     "discnet": SKY,
     "discnet-re": BLUE,
     "ontological": RED,
+    "evidence": ORANGE,
 }
 
 

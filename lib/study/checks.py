@@ -2,9 +2,11 @@
 
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,9 +16,9 @@ from lib.bench.workloads import quantile_batches
 from lib.coders.graphs import graphs_for
 from lib.coders.labels import Labels
 from lib.coders.neural import NeuralCoder
-from lib.runs import Run, train_run
+from lib.runs import train_run
 from lib.study.tasks import Task
-from lib.training.hardware import best_device
+from lib.training.hardware import best_device, has_bfloat16
 from lib.training.loop import Trainer
 
 SAME_MACHINE_TOLERANCE, OTHER_MACHINE_TOLERANCE = 1e-6, 0.02
@@ -58,20 +60,21 @@ def _epoch_seconds(task: Task) -> float:
     return float(np.dot(seconds_per_note(), [len(training), len(corpus.split("dev"))]))
 
 
-def largest_change(task: Task, stored: Run) -> tuple[float, float]:
-    """Train again, with the same threads. Returns how far dev MAP and micro-F1 moved, and how far they may."""
+def largest_change(task: Task, stored: Mapping[str, Any]) -> tuple[float, float]:
+    """Train a run again with its threads. Returns how far dev MAP and micro-F1 moved, and how far they may."""
+    settings = task.settings if has_bfloat16(best_device()) else replace(task.settings, precision="float32")
     threads = torch.get_num_threads()
-    torch.set_num_threads(stored.record["threads"])
+    torch.set_num_threads(stored["threads"])
     try:
         with tempfile.TemporaryDirectory() as folder:
-            again = train_run(task.source.load(), task.settings, Path(folder, "run"))
+            again = train_run(task.source.load(), settings, Path(folder, "run"))
     finally:
         torch.set_num_threads(threads)
     # A GPU adds in no fixed order, and another processor rounds differently.
     same = best_device().type == "cpu" and all(
-        again.record[key] == stored.record[key] for key in ("device", "versions")
+        again.record[key] == stored[key] for key in ("device", "versions")
     )
     change = max(
-        abs(again.metrics["dev"][name] - stored.metrics["dev"][name]) for name in ("map", "micro_f1")
+        abs(again.metrics["dev"][name] - stored["metrics"]["dev"][name]) for name in ("map", "micro_f1")
     )
     return change, SAME_MACHINE_TOLERANCE if same else OTHER_MACHINE_TOLERANCE

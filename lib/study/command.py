@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from data_prep.errors import UserError
 from data_prep.progress import progress
@@ -32,16 +33,19 @@ def dry_run(tasks: Mapping[Task, str]) -> None:
     )
 
 
-def verify(tasks: Mapping[Task, str]) -> None:
-    stored = [(task, run) for task in tasks if (run := finished(task))]
+def verify(tasks: Mapping[Task, str], published: Sequence[tuple[Task, str, Mapping[str, Any]]] = ()) -> None:
+    """Retrain a few finished runs; or if there are none, a few of the stored study's, each with its name and record."""
+    stored = [
+        (task, name, run.record) for task, name in tasks.items() if (run := finished(task))
+    ] or published
     if not stored:
         raise UserError("None of these runs is finished, so there is nothing to verify.")
     differing = 0
-    for task, run in random.sample(stored, min(VERIFIED_RUNS, len(stored))):
-        change, allowed = checks.largest_change(task, run)
+    for task, name, record in random.sample(stored, min(VERIFIED_RUNS, len(stored))):
+        change, allowed = checks.largest_change(task, record)
         differing += change > allowed
         print(
-            f"{tasks[task]}: {'DIFFERS' if change > allowed else 'repeats'} (moved {change:.2g}, allowed {allowed:g})",
+            f"{name}: {'DIFFERS' if change > allowed else 'repeats'} (moved {change:.2g}, allowed {allowed:g})",
             flush=True,
         )
     if differing:

@@ -1,6 +1,6 @@
 """Intervals for a difference between two models that cover both sources of chance: notes and seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,14 @@ class Interval(NamedTuple):
     difference: float
     low: float
     high: float
+
+
+def as_text(interval: Iterable[float]) -> str:
+    """Such as "+0.012 (+0.003 to +0.021)". A count, or a difference of single runs, stands alone."""
+    difference, low, high = interval
+    if abs(difference) > 99:
+        return f"{difference:+,.0f}"
+    return f"{difference:+.3f}" + ("" if np.isnan(low) else f" ({low:+.3f} to {high:+.3f})")
 
 
 def patient_groups(patients: Sequence[str]) -> np.ndarray:

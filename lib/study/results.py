@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.study.intervals import paired_interval
+from lib.study.intervals import as_text, paired_interval
 from lib.study.plan import Study
 from lib.study.summaries import Summary
 from lib.study.table import Row, Table
@@ -57,6 +57,14 @@ class Results:
             for column in TABLES[self.name].columns
         }
         return pd.DataFrame({"Seeds": self.scores["Seeds"], **cells})
+
+    def main_differences(self) -> pd.DataFrame:
+        """A row for each comparison, as text: in MAP and macro-F1, and between thresholds."""
+        rows = self.differences
+        rows = rows[rows["Metric"].isin(("MAP", "Macro-F1")) | rows["Less"].str.startswith("its own")]
+        cells = rows.assign(Text=[as_text(each) for each in rows[["Difference", "Low", "High"]].to_numpy()])
+        table = cells.pivot_table("Text", ["Model", "Less"], "Metric", aggfunc="first", sort=False)
+        return table.fillna("").reset_index()
 
     def write_csv(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

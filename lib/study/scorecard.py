@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lib.study.claims import CLAIMS
-from lib.study.intervals import Interval, paired_interval
+from lib.study.intervals import Interval, as_text, paired_interval
 from lib.study.measures import replicates
 from lib.study.stored import stored_rows, stored_runs, stored_table
 from lib.study.verdicts import LEVEL, Claim, control_passes, verdict
@@ -58,12 +58,6 @@ def scorecard() -> pd.DataFrame:
     """A row for each claim. Of several comparisons, the one shown is the least favourable."""
     rows = {key: _row(key, claim) for key, claim in CLAIMS.items()}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("ID").loc[list(rows)]
-
-
-def as_text(interval: Interval | pd.Series) -> str:
-    """Such as "+0.012 (+0.003 to +0.021)"."""
-    difference, low, high = interval
-    return f"{difference:+,.0f}" if abs(difference) > 99 else f"{difference:+.3f} ({low:+.3f} to {high:+.3f})"
 
 
 def for_reading(card: pd.DataFrame) -> pd.DataFrame:

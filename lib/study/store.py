@@ -1,7 +1,7 @@
 """Run what the stored study lacks and write it to `book/results`: `python -m lib.study.store [JOBS]`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from lib.runs import Run
 from lib.study import executors
 from lib.study.plan import finished
 from lib.study.programme import CORPORA, EXPORTED, IN_USE, PARTS
-from lib.study.stored import path_of, planned, write_summary
+from lib.study.stored import path_of, planned, read_summary, write_summary
 from lib.study.summaries import Summary, top_predictions
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
@@ -36,6 +36,16 @@ def wanted() -> dict[Path, Wanted]:
                     path = path_of(part.folder, row.variant, task.settings)
                     runs.setdefault(path, Wanted(part.folder, task, [])).rows.append(f"{name}/{row.label}")
     return runs
+
+
+def stored_for(corpus: str, tables: Sequence[str]) -> list[tuple[Task, str, Mapping[str, Any]]]:
+    """A corpus's stored runs, with names and records: those of some tables, or of all."""
+    return [
+        (want.task, f"stored {want.rows[0]}, seed {want.task.settings.seed}", read_summary(path).record)
+        for path, want in wanted().items()
+        if corpus in (want.folder, CORPORA[want.folder]) and path.exists()
+        if not tables or any(row.partition("/")[0] in tables for row in want.rows)
+    ]
 
 
 def record_of(run: Run, want: Wanted) -> dict[str, Any]:

@@ -68,3 +68,7 @@ def stored_table(folder: str, name: str) -> Results:
     parts, rows = zip(*planned(folder, name), strict=True)
     about = caption(TABLES[name], CORPORA[folder], "small", parts[0].overrides, published=False)
     return tabulate(name, f"Stored study. {about}", rows, stored_rows(folder, name), published=False)
+
+
+def stored_exports(folder: str, reference: str) -> list[dict[str, Any]]:
+    return [run.record["exports"] for run in stored_runs(folder, reference)]

@@ -93,3 +93,8 @@ def test_a_downloaded_corpus_is_verified_by_content(outside_data, serve, monkeyp
         archive.writestr("copy/train/text_files/extra.txt", "Otro caso.")
     with pytest.raises(UserError, match="not the release"):
         load_corpus("codiesp-p")
+
+
+def test_cantemists_scorer_accepts_every_listed_code_with_a_title_or_not(outside_data):
+    corpus = load_corpus("cantemist")
+    assert "8140/3/H" in corpus.valid_codes and set(corpus.labels) <= corpus.valid_codes

@@ -59,11 +59,13 @@ def test_runs_reload_in_a_new_process_and_score_the_same(tiny, tmp_path):
     runs = [cached_run(tiny, quick_settings(model)) for model in MODELS]
     script = (
         "import json, sys, numpy; from lib.runs import Run; texts = json.load(sys.stdin);"
-        "numpy.save(sys.argv[1], [Run(folder).coder.scores(texts) for folder in sys.argv[2:]])"
+        "numpy.save(sys.argv[1], numpy.hstack([Run(folder).coder.scores(texts) for folder in sys.argv[2:]]))"
     )
     command = [sys.executable, "-c", script, tmp_path / "scores.npy", *(run.folder for run in runs)]
     subprocess.run(command, input=json.dumps(texts_of(tiny, "test")), text=True, check=True)
-    np.testing.assert_array_equal(np.load(tmp_path / "scores.npy"), [run.scores("test") for run in runs])
+    np.testing.assert_array_equal(
+        np.load(tmp_path / "scores.npy"), np.hstack([run.scores("test") for run in runs])
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -1,4 +1,4 @@
-"""Whole books, built on private notes that are full of marker strings."""
+"""Whole books, built on private notes that are full of marker strings, by copies installed outside the checkout."""
 
 import csv
 import os
@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -16,11 +18,12 @@ import pytest
 from data_prep.errors import UserError
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import simulated_folder
-from lib.book import build
-from tests.support import ROOT, icdbook
+from lib.book import build, sources
+from tests.support import ROOT, icdbook, papermill
 
 pytestmark = pytest.mark.slow
 MARKER = "zqxjkvwf"  # Long enough not to turn up by chance in an embedded image.
+ALONE = ("--no-deps", "--no-build-isolation", "--no-index")
 HOSTILE = f"<script>document.title='{MARKER}'</script> $x^{MARKER}$ **{MARKER}** {{doc}}`{MARKER}`"
 
 
@@ -46,9 +49,36 @@ def notes(tiny, tmp_path_factory):
     return path
 
 
-def built(notes, out, *options):
-    result = icdbook("build", notes, "--out", out, *options)
+def run(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stderr
+    return result
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A new git repository of the working tree."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).stdout.splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(ROOT / name, folder / name)
+    for step in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test"):
+        run("git", *step.split(), cwd=folder)
+    return folder
+
+
+def built(requirement, notes, out, *options):
+    """Install into a new environment that borrows this one's libraries, and build with it."""
+    home = out.parent / "environment"
+    venv.create(home, symlinks=True)
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(home / "bin/python", "-m", "pip", "install", *ALONE, "--ignore-installed", requirement, cwd=home)
+    before = {path: path.stat().st_mtime_ns for path in home.rglob("*")}
+    result = run(home / "bin/icdbook", "build", notes, "--out", out, *options, cwd=out.parent)
+    assert (packages / "lib/cli.py").exists()
+    assert {path: path.stat().st_mtime_ns for path in home.rglob("*")} == before
     return result
 
 
@@ -61,20 +91,21 @@ def holding(folder, text):
 
 
 @pytest.fixture(scope="module")
-def private_book(notes, tmp_path_factory):
-    """At size full, with one table of a study finished."""
+def private_book(repository, notes, tmp_path_factory):
+    """From a wheel, at size full, with one table of a study finished."""
     out = tmp_path_factory.mktemp("private")
     study = icdbook("study", notes, "--table=falis-levels", "--seeds=2", "--out", out / "study")
     assert study.returncode == 0 and MARKER not in study.stdout + study.stderr
-    result = built(notes, out / "book", "--size=full")
+    run(sys.executable, "-m", "pip", "wheel", *ALONE, "--wheel-dir", out, repository)
+    result = built(next(out.glob("*.whl")), notes, out / "book", "--size=full")
     assert MARKER not in result.stdout + result.stderr
     return out / "book"
 
 
 @pytest.fixture(scope="module")
-def quoting_book(notes, tmp_path_factory):
+def quoting_book(repository, notes, tmp_path_factory):
     out = tmp_path_factory.mktemp("quoting") / "book"
-    built(notes, out, "--show-text")
+    built(f"git+{repository.as_uri()}", notes, out, "--show-text")
     return out
 
 
@@ -88,7 +119,8 @@ def test_a_private_book_holds_no_text_id_vocabulary_or_path(private_book):
 
 def test_a_full_book_shows_the_finished_tables(private_book):
     page = (private_book / "11_ablations.html").read_text(encoding="utf-8")
-    assert "Levels: 4" in page and "Paired differences" in page and "No run of this table" in page
+    assert "levels of the ontology. Corpus: own notes" in page and "<figcaption>Paired differences" in page
+    assert "No run of this table" in page
 
 
 def test_show_text_quotes_the_notes_for_their_owner_alone(quoting_book):
@@ -98,13 +130,6 @@ def test_show_text_quotes_the_notes_for_their_owner_alone(quoting_book):
     assert all(
         folder.stat().st_mode & 0o077 == 0 and (folder / ".gitignore").exists() for folder in cache.iterdir()
     )
-
-
-def papermill(notebook, folder, *parameters):
-    nbformat.write(notebook, folder / "in.ipynb")
-    command = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", *map(str, parameters)]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    return result, (folder / "out.ipynb").read_text(encoding="utf-8")
 
 
 def test_plain_papermill_on_mimic_files_shows_nothing_even_when_a_cell_fails(tmp_path):
@@ -121,7 +146,6 @@ def test_plain_papermill_on_mimic_files_shows_nothing_even_when_a_cell_fails(tmp
 
 
 def test_a_failed_build_names_the_cell_and_leaves_the_last_book(private_book, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "book", tmp_path / "book")
     (tmp_path / "notebooks").mkdir()
     head = (
         (ROOT / "notebooks/02_corpora.py")
@@ -129,7 +153,7 @@ def test_a_failed_build_names_the_cell_and_leaves_the_last_book(private_book, tm
         .partition('# %% tags=["remove-input"]')[0]
     )
     (tmp_path / "notebooks/01_broken.py").write_text(head + "# %%\nratio = 1 / 0\n", encoding="utf-8")
-    monkeypatch.setattr(build, "source_folder", lambda: tmp_path)
+    monkeypatch.setattr(sources, "source_folder", lambda: tmp_path)
     with pytest.raises(UserError, match=r"01_broken\.py failed in the cell that starts `ratio = 1 / 0`"):
         build.build_book({"size": "quick"}, private_book, False, print)
     assert (private_book / "index.html").exists()
@@ -155,6 +179,9 @@ def test_every_page_in_a_browser(quoting_book):
             assert page.evaluate("[...document.images].every(each => each.naturalWidth && each.alt)"), (
                 path.name
             )
+            page.set_viewport_size({"width": 375, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth <= 375"), path.name
+            page.set_viewport_size({"width": 1280, "height": 720})
             links = map(urlparse, page.evaluate("[...document.links].map(each => each.href)"))
             assert all(Path(unquote(link.path)).exists() for link in links if link.scheme == "file"), (
                 path.name
@@ -168,5 +195,8 @@ def test_every_page_in_a_browser(quoting_book):
             assert [each.is_visible() for each in figure.locator("pre").all()] == [
                 level == shown for level in range(3)
             ]
+        page.goto((quoting_book / "search.html").as_uri() + "?q=perplexity")
+        page.locator("#search-results a[href^='13_tsne']").first.click()
+        page.wait_for_url("**/13_tsne.html*")
         page.goto((quoting_book / "02_corpora.html").as_uri())
         assert HOSTILE in page.locator("pre.note-text").inner_text()

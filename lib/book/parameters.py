@@ -1,0 +1,34 @@
+"""Checks on what papermill put into a notebook. It only warns of a wrong name, and reads 250.00 as a number."""
+
+import ast
+from collections.abc import Sequence
+
+from data_prep.codes import CodeError, CodeSystem
+from data_prep.errors import UserError, check_choice
+
+INJECTED = "# Parameters\n"
+
+
+def _assigned(cell: str) -> list[str]:
+    statements = (each for each in ast.parse(cell).body if isinstance(each, ast.Assign))
+    return [ast.unparse(target) for each in statements for target in each.targets]
+
+
+def check_names(cells: Sequence[str]) -> None:
+    """Among the cells run so far, papermill's follows the one that declares the parameters."""
+    if len(cells) > 2 and cells[2].startswith(INJECTED):
+        for name in _assigned(cells[2]):
+            check_choice(name, _assigned(cells[1]), "parameter")
+
+
+def checked_code(code: object, system: CodeSystem) -> str:
+    """The normal form of a code that was given as a parameter."""
+    if not isinstance(code, str):
+        raise UserError(
+            f"The code came as the number {code}, which may have lost zeros. Give it as text: "
+            "with papermill, use -r code in place of -p code."
+        )
+    try:
+        return system.normalise(code)
+    except CodeError as error:
+        raise UserError(f"The code {code} {error}.") from None

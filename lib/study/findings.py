@@ -1,0 +1,137 @@
+"""The stored study for someone who only opens the repository: `python -m lib.study.findings`."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lib import plots
+from lib.book.sources import stored_result
+from lib.study import records
+from lib.study.programme import PARTS
+from lib.study.scorecard import CORPUS_NAMES, PAPERS, VERDICTS, controls, for_reading, scorecard
+from lib.study.stored import stored_table
+from lib.study.tables import NAMES
+
+# The papers' ideas, each by the claim that tests it on macro-F1.
+IDEAS = {
+    "D13": "Code titles (RE)",
+    "D18": "RE's learned gate",
+    "D19": "RE's reward for open gates",
+    "D8": "Section types",
+    "D12": "The sentence level",
+    "F7": "Ancestors' heads, over one head",
+    "F8": "Ancestors' heads, over two heads",
+    "F9": "The real tree, over a random one",
+}
+MAIN_TABLES = {
+    "codiesp-d": ("benchmark", "reconciled", "falis-4", "falis-levels"),
+    "cantemist": ("benchmark", "sections"),
+}
+IDEAS_ALT = (
+    "Eight ideas of the two papers, each with our gain in macro-F1, its 95% interval and the published gain."
+)
+
+
+def ideas_figure(card: pd.DataFrame) -> Figure:
+    return plots.effects(
+        card.loc[list(IDEAS)].rename(index=IDEAS), "Gain in test macro-F1, with its 95% interval"
+    )
+
+
+def benchmark_figure(folder: str) -> Figure:
+    models = {label: model for model, label in NAMES.items()}
+    return plots.model_bars(stored_table(folder, "benchmark").scores, "MAP", models)
+
+
+def tally(card: pd.DataFrame) -> str:
+    counts = {name: int((card["Verdict"] == name).sum()) for name in VERDICTS}
+    return (
+        f"Of {len(card)} claims, {counts['supported']} are supported, {counts['contradicted']} are contradicted and "
+        f"{counts['inconclusive']} stay open. The other {counts['needs MIMIC']} are about MIMIC-III itself, "
+        "whose notes we do not have."
+    )
+
+
+def summary(card: pd.DataFrame) -> str:
+    """A few lines for the first page of the book and of the repository."""
+    verdicts = card["Verdict"].loc[list(IDEAS)].rename(index=IDEAS)
+    groups = {"supported": "Held", "inconclusive": "No clear gain", "contradicted": "Made things worse"}
+    lines = [
+        f"- **{heading}:** {'; '.join(name[0].lower() + name[1:] if name[:2] != 'RE' else name for name in names)}."
+        for verdict, heading in groups.items()
+        if (names := list(verdicts.index[verdicts == verdict]))
+    ]
+    ours = {name: records.in_use_of(folder)["official"]["map"][0] for folder, name in CORPUS_NAMES.items()}
+    scores = ", ".join(
+        f"{ours[name]:.2f} on {name} (record {records.RECORDS[folder][0]:.2f})"
+        for folder, name in CORPUS_NAMES.items()
+    )
+    return "\n".join(
+        [
+            *lines,
+            f"- **In all:** {tally(card)}",
+            f"- **What to use:** the book's own `evidence` coder, which trains on a laptop. Its test MAP is {scores}.",
+            "",
+        ]
+    )
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    return table.to_markdown(index=bool(table.index.name), floatfmt=".3f", disable_numparse=True)
+
+
+def readme(card: pd.DataFrame) -> str:
+    parts = [
+        "# The stored study",
+        "`make study` writes this page from the run summaries in the folders beside it. The rule for a verdict, and "
+        "what these corpora can't show, are in [the scorecard chapter](../../notebooks/19_scorecard.py). The data are "
+        "[CodiEsp and Cantemist](../reference/bibliography.md); none of their text or gold codes is here.",
+        f"![{IDEAS_ALT}](ideas.png)",
+        summary(card).strip(),
+    ]
+    for paper in PAPERS.values():
+        own = card[card["Paper"] == paper]
+        untested = (f"- {key}: {claim}." for key, claim in own["Claim"][own["Ours"].isna()].items())
+        parts += [
+            f"## The claims of {paper}",
+            _markdown(for_reading(own)),
+            "These need MIMIC:",
+            "\n".join(untested),
+        ]
+    parts += ["## Tables", "![Test MAP of every model on CodiEsp-D, as bars.](benchmark.png)"]
+    for folder, names in MAIN_TABLES.items():
+        for table in (stored_table(folder, name) for name in names):
+            parts += [table.caption, _markdown(table.layout())]
+    parts += [
+        "## Controls on simulated notes",
+        "Each mechanism's gain in test MAP, with its 95% interval. It checks our code, and nothing more.",
+        _markdown(controls()),
+        "## The evidence coder",
+        "Official test scores, with 95% intervals over notes. [Its chapter](../../notebooks/17_evidence_coder.py) "
+        "says what each system learned from.",
+        _markdown(records.official_table()),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def texts(card: pd.DataFrame) -> dict[str, str]:
+    """The generated text files, by name."""
+    return {
+        "README.md": readme(card),
+        "summary.md": summary(card),
+        "scorecard.csv": card.to_csv(float_format="%.5f"),
+    }
+
+
+def write_findings() -> None:
+    card = scorecard()
+    for name, text in texts(card).items():
+        stored_result(name).write_text(text, encoding="utf-8")
+    for folder, name in dict.fromkeys((part.folder, name) for part in PARTS for name in part.tables):
+        stored_table(folder, name).write_csv(stored_result(folder))
+    plots.use_book_style()
+    for name, figure in {"ideas": ideas_figure(card), "benchmark": benchmark_figure("codiesp-d")}.items():
+        figure.savefig(stored_result(f"{name}.png"), dpi=160)
+
+
+if __name__ == "__main__":
+    write_findings()

@@ -1,0 +1,301 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The evidence coder
+#
+# The papers' models learn each code from scratch, and on 500 notes most codes have one example or none. A
+# person does better by looking words up. **What should you use, and how much of the work can it take
+# over?**
+
+# %% tags=["parameters"]
+corpus = "simulated"
+data = None
+split = None
+system = None
+language = None
+size = "quick"
+show_text = False
+
+# %% tags=["remove-input"]
+import pandas as pd
+
+from data_prep.errors import UserError
+from data_prep.storage import read_json
+from lib import plots
+from lib.analysis.examples import typical_note
+from lib.analysis.in_use import calibration, in_use, span_is_right
+from lib.book.chapter import Chapter
+from lib.book.sources import stored_result
+from lib.evidence.links import translations
+from lib.evidence.matching import find_hits
+from lib.evidence.rivals import rivalries
+from lib.predict import predict
+from lib.study import records
+from lib.study.stored import stored_runs
+
+chapter = Chapter(corpus, data, split, system, language, size, show_text)
+
+# %% [markdown]
+# ## Method
+#
+# The model `evidence` first finds every place where a note might be naming a code, and then learns which
+# of those to believe. What it learns is mostly *how to judge a match*, which is the same for all codes.
+# So it can give a code that no training note has. It uses no pretrained model, and its only language rule
+# is a stemmer.
+
+# %% tags=["remove-input"]
+chapter.figure(
+    plots.diagrams.evidence_coder(),
+    "The evidence coder. The bold steps learn from hits in notes that the lexicon and the tagger have not seen.",
+    alt="Titles and marked phrases make a lexicon, which finds hits in a note. Three steps then rank them.",
+)
+
+# %% [markdown]
+# ### Entries
+#
+# The lexicon has three kinds of entry:
+#
+# - the **titles** of the training codes and of the 20,000 codes of the system that look most like them;
+# - every **phrase** that a coder marked as evidence;
+# - phrases **borrowed** from a sibling, with the titles' difference put in: *left gonalgia* gives *right
+#   gonalgia*.
+#
+# A note's word can stand for an entry's word if it has the same stem, shares most of its letter trigrams,
+# is an abbreviation that some text defines, or has stood for it before. With $n_s$ marked phrases that
+# hold the word $s$, of which $n_{st}$ leave the title's word $t$ unsaid, and $b_t$ the share of all
+# phrases that do:
+#
+# $$
+# \text{link}(s, t) = \sqrt{\frac{n_{st} - n_s b_t}{n_s + 1}}.
+# $$
+
+# %%
+chapter.source(translations)
+
+# %% [markdown]
+# ### Hits
+#
+# Let $p_w$ be the chance that an entry's word $w$ is said when its code applies, $q_w$ the chance that
+# any sentence has it, $r_w = \ln(p_w / q_w)$, and $m_w$ its strongest link in this sentence. An entry for
+# code $l$ scores much as in naive Bayes:
+#
+# $$
+# \text{prior}_l + \sum_w \Big( 0.7\, m_w r_w + (1 - m_w) \big(\ln(1 - p_w) - 0.2\, p_w r_w\big) \Big).
+# $$
+#
+# That is linear in $m$, so one sparse product scores every entry against every sentence.
+
+# %%
+chapter.source(find_hits)
+
+# %% [markdown]
+# ### Judging
+#
+# A *tagger* says how likely each word is to be evidence for anything. A small network ranks each hit by
+# about fifty features: how much of the entry was found, how far apart, what the tagger thinks of its
+# neighbours, and the entry's record in training. A linear model then corrects that by pairs of a nearby
+# word and a part of the code, which is where negation, sections, side and grade are learned. Last, each
+# code meets its rivals: *pain* loses to *pain in the left knee* on the same words.
+
+# %%
+chapter.source(rivalries)
+
+# %% [markdown]
+# So the papers' ideas are all here in another form. Titles are entries, the hierarchy lends phrases and
+# names rivals, sections are context, and each code attends to its own few words.
+#
+# ### With no spans
+#
+# MIMIC and most people's files have codes but no marked evidence. The coder then guesses it: the best
+# match of each code's title, and the phrases of up to three words that go with the code far more often
+# than chance.
+#
+# ## Experiment
+#
+# ### The official test sets
+#
+# The design was chosen by cross-validation on train and dev, and each run below was then scored on test
+# once. For *train and dev*, the threshold comes from the dev notes' cross-validated scores.
+
+# %% tags=["remove-input"]
+chapter.table(
+    records.official_table(),
+    "Stored study: the shared tasks' test scores, one seed, with 95% intervals over notes, below the best published figures that we could confirm.",
+)
+chapter.table(
+    records.standing(),
+    "Stored study: the train-and-dev runs against those records, and against the aims that we set beforehand.",
+)
+
+# %% [markdown]
+# The records are by {cite:t}`lopez2021`: ensembles of three transformers, pretrained further on oncology
+# notes. They learned from train and dev with the coders' spans, and for CodiEsp-D from coded abstracts
+# too. The exception is CodiEsp-D's F1, the best of the 2020 shared task, which we know only at second
+# hand. {cite:t}`barros2022` claim higher scores on both CodiEsp tasks; we could open only their abstract,
+# which gives no figures.
+#
+# ### Its parts
+
+# %% tags=["remove-input"]
+chapter.table(
+    records.parts_table(),
+    "Stored study: the change in CodiEsp-D's dev scores without each part. One seed, with 95% intervals over notes.",
+)
+
+# %% [markdown]
+# ### Evidence and calibration
+#
+# By the rule of the CodiEsp-X task, a code counts only if its span holds a coder's span, with at most ten
+# more characters on each side.
+
+# %%
+chapter.source(span_is_right)
+
+# %% tags=["remove-input"]
+measured = records.compared_in_use()
+names = {
+    "of_right_codes": "Right codes with a right span",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+}
+spans = (
+    pd.DataFrame({key: each["spans"] for key, each in measured.items()}).T[list(names)].rename(columns=names)
+)
+errors = [each["calibration"]["error"] for each in measured.values()]
+chapter.table(
+    spans.assign(**{"Calibration error": errors}).rename_axis(["Corpus", "Model"]).reset_index(),
+    "Stored study: test scores of each assigned code's first span. Calibration error is the mean gap between score and truth, for scores above 0.02. "
+    "The evidence coder learned from train and dev with spans, and discnet-re from train without.",
+)
+chapter.figure(
+    plots.reliability(
+        {model: measured["CodiEsp-D", model]["calibration"] for model in ("evidence", "discnet-re")}
+    ),
+    "Stored study: calibration on CodiEsp-D's test split.",
+    alt="Two lines of the share of gold codes against the score, beside the diagonal of perfect calibration.",
+)
+
+# %% [markdown]
+# ### How much is left to a person?
+#
+# Dev gives the threshold at which 90% or 95% of the assigned codes are right. On test, each gold code is
+# then *automatic*, *suggested* among the note's next ten codes, or *left* for the coder to find.
+
+# %% tags=["remove-input"]
+chapter.table(
+    records.automation_table(measured),
+    "Stored study: shares of the test split's gold codes, and the precision that the automatic ones reached.",
+)
+
+# %% [markdown]
+# ### Cost
+
+# %% tags=["remove-input"]
+cost = read_json(stored_result("evidence-cost.json"))
+minutes = (
+    max(stored_runs(folder, "evidence/Train and dev")[0].record["seconds"] for folder in records.RECORDS) / 60
+)
+chapter.say(
+    f"The slowest of the three train-and-dev runs took {minutes:.1f} minutes on one core. Once loaded, the coder gives codes and evidence for "
+    f"{cost['predict']['notes_per_second']:.0f} CodiEsp notes a second, on one core."
+)
+sizes = pd.DataFrame(cost["train"]).assign(
+    minutes=lambda frame: (frame["seconds"] / 60).map("{:.1f}".format),
+    megabytes=lambda frame: frame["megabytes"].round().astype(int),
+)
+chapter.table(
+    sizes[["notes", "words", "codes", "minutes", "megabytes"]].rename(columns=str.capitalize),
+    f"Stored: training with no spans on simulated notes of MIMIC-III's length, in processor time on {cost['device']}. "
+    "MIMIC-III has 47,719 training notes. Measured by python -m lib.bench.evidence.",
+)
+
+# %% [markdown]
+# ### Live run
+
+# %%
+try:
+    run = chapter.run("evidence")
+    chapter.results({"TF-IDF": chapter.run("tfidf"), "Evidence coder": run})
+except UserError as error:  # It needs titles or phrases that it can find in the notes.
+    run = chapter.run("tfidf")
+    chapter.say(f"{error} TF-IDF stands in for it below.")
+
+# %% tags=["remove-input"]
+note = typical_note(chapter.corpus, "dev")
+with chapter.quoting():
+    (found,) = predict(run, {"note": note.text})
+    rows = [
+        (
+            each["code"],
+            each["title"],
+            each["score"],
+            "yes" * (each["code"] in note.codes),
+            *(note.text[span["start"] : span["end"]] for span in each["evidence"][:1]),
+        )
+        for each in found["codes"][:10]
+    ]
+    chapter.table(
+        pd.DataFrame(
+            [(*row, "")[:5] for row in rows], columns=["Code", "Title", "Score", "Gold", "Evidence"]
+        ),
+        f"Live run: the ten best codes for the dev note of median length in {chapter.notes}.",
+    )
+
+# %% [markdown]
+# On your own notes, that is two commands:
+#
+# ```bash
+# icdbook train evidence notes.csv --out run
+# icdbook predict run new-note.txt --html codes.html
+# ```
+#
+# ## Reading
+#
+# READING17
+#
+# ## Limits
+#
+# - It finds what a note *names*. A code that must be inferred, from a drug or a blood test, is found only
+#   if a coder once marked those words.
+# - Case reports name their diagnoses more plainly than hospital notes do, and we have no score on MIMIC.
+#   With tens of thousands of notes and no spans, a network may well do better.
+# - Simulated notes are written from titles and fixed phrases, which flatters this coder. Its score on
+#   them says nothing.
+# - We also tried word vectors as links, the English titles beside the Spanish, and DiscNet+RE's scores as
+#   a feature. None added more than 0.003 of MAP on train and dev, so none is kept.
+# - Its features are learned from at most a million words of the training notes. The lexicon uses them
+#   all.
+# - A run holds phrases from its training notes. Keep it as private as they are.
+#
+# ## Exercises
+#
+# **1.** Five marked phrases hold *biopsy*. In four of them the title says *excision* and the phrase does
+# not, which is so in a tenth of all phrases. How strong is the link?
+
+# %% tags=["solution"]
+print(f"{((4 - 5 * 0.1) / (5 + 1)) ** 0.5:.2f}")
+
+# %% [markdown]
+# **2.** Is the live run well calibrated on dev? And is it still, with 1 added to every logit?
+
+# %% tags=["solution"]
+gold = run.labels.gold(chapter.corpus.split("dev"))
+for shift in (0, 1):
+    print(f"+{shift}: error {calibration(gold.widen(run.scores('dev') + shift), gold.present)['error']:.3f}")
+
+# %% [markdown]
+# **3.** Change the model. Take the spans away, on the small simulated corpus of `chapter.practice`. Do
+# the codes or the evidence suffer more?
+
+# %% tags=["solution"]
+for part in ("nothing", "spans"):
+    trained = chapter.practice("evidence", leave_out=part)
+    right = in_use(trained, chapter.practice_corpus, "dev")["spans"]["of_right_codes"]
+    print(f"without {part}: dev MAP {trained.metrics['dev']['map']:.3f}, right spans {right:.0%}")

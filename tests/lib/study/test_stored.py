@@ -1,0 +1,77 @@
+"""The stored study is whole and current, and holds nothing that may not be published."""
+
+import gzip
+import json
+import re
+
+import pytest
+
+from data_prep.corpora import load_corpus
+from lib.book.sources import stored_result
+from lib.recipes import WINNING_TRIAL
+from lib.study import findings, store, trials
+from lib.study.programme import Part
+from lib.study.scorecard import scorecard
+from lib.study.stored import read_summary, stored_rows, stored_table
+from lib.study.tables import TABLES
+from lib.study.tasks import Source
+
+
+@pytest.fixture(scope="module")
+def wanted():
+    return store.wanted()
+
+
+def test_every_run_is_there_and_no_stale_one(wanted):
+    assert set(stored_result("").glob("*/runs/*")) == set(wanted), (
+        "run `make study`, and delete the stale runs"
+    )
+    assert all(read_summary(path).settings == want.task.settings for path, want in wanted.items())
+    assert sum(path.stat().st_size for path in stored_result("").rglob("*")) < 25e6
+
+
+def test_each_recipe_is_its_best_dev_trial_and_the_losers_have_no_test_score():
+    assert trials.winners(stored_table("codiesp-d", "trials").scores) == WINNING_TRIAL
+    for label, (run,) in stored_rows("codiesp-d", "trials").items():
+        model, trial = label.split(": ")
+        assert ("test" in run.metrics) == (trial == WINNING_TRIAL[model])
+
+
+def test_the_generated_pages_are_current():
+    card = scorecard()
+    assert card["Low"].notna().equals(card["Verdict"] != "needs MIMIC")
+    for name, text in findings.texts(card).items():
+        assert stored_result(name).read_text(encoding="utf-8") == text, "run `make study`"
+
+
+def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
+    texts = [each.text for name in ("codiesp-d", "cantemist") for each in load_corpus(name).documents]
+    strings = {
+        each
+        for path in wanted
+        for each in re.findall(r'"([^"]{30,})"', gzip.decompress(path.read_bytes()).decode())
+    }
+    whole = "\n".join(texts).lower()
+    assert strings and not [
+        each for each in strings if " " in each and json.loads(f'"{each}"').lower() in whole
+    ]
+
+
+def test_storing_trains_only_what_is_missing(tiny, tmp_path, monkeypatch):
+    parts = [Part("tiny", ["benchmark"], 2, ["frequency", "tfidf"], {})]
+    for module in ("lib.study.store", "lib.study.stored"):
+        monkeypatch.setattr(f"{module}.PARTS", parts)
+        monkeypatch.setattr(f"{module}.CORPORA", {"tiny": tiny.name})
+    monkeypatch.setattr("lib.study.stored.stored_result", tmp_path.joinpath)
+    assert len(list(store.store(1))) == 4 and not list(store.store(1))
+    row = TABLES["benchmark"].rows[1]
+    run = store.finished(parts[0].task(Source(tiny.name), row, 0))
+    assert stored_table("tiny", "benchmark").scores["MAP"][row.label] == pytest.approx(
+        run.metrics["test"]["map"]
+    )
+    assert [record["settings"]["seed"] for *_, record in store.stored_for(tiny.name, ["benchmark"])] == [
+        0,
+        0,
+        1,
+        1,
+    ]
