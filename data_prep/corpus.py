@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from data_prep.codes import CodeSystem
+from data_prep.codes import CodeError, CodeSystem
 from data_prep.errors import UserError
 
 SPLITS = ("train", "dev", "test")
@@ -71,6 +71,21 @@ class Corpus:
             return replace(document, codes=tuple(sorted(set(filter(None, codes)))), evidence=())
 
         return replace(self, documents=tuple(map(recode, self.documents)))
+
+    def code_named(self, typed: str) -> str:
+        """The normal form of a code that a user asks about."""
+        try:
+            return typed.upper() if typed.upper() in self.labels else self.system.normalise(typed)
+        except CodeError as error:
+            raise UserError(f"The code {typed} {error}.") from None
+
+    def notes_by_node(self, lines: Mapping[str, Sequence[str]]) -> list[Counter[str]]:
+        """For each of the four levels, the training notes under each node, given each code's line of nodes."""
+        training = self.split("train")
+        return [
+            Counter(node for each in training for node in {lines[code][level] for code in each.codes})
+            for level in range(4)
+        ]
 
     def check_trainable(self) -> None:
         for name in SPLITS:

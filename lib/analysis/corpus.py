@@ -33,12 +33,10 @@ def split_statistics(corpus: Corpus) -> pd.DataFrame:
 def hierarchy_statistics(corpus: Corpus) -> pd.DataFrame:
     """How many nodes each level has, and how much training data a typical one gets."""
     lines = {code: corpus.system.lineage(code) for code in corpus.training_counts}
-    rows = {}
-    for level, name in enumerate(LEVELS):
-        counts = Counter(
-            node for each in corpus.split("train") for node in {lines[code][level] for code in each.codes}
-        )
-        rows[name] = {"Nodes": len(counts), "Median training notes": round(np.median(list(counts.values())))}
+    rows = {
+        name: {"Nodes": len(counts), "Median training notes": round(np.median(list(counts.values())))}
+        for name, counts in zip(LEVELS, corpus.notes_by_node(lines), strict=True)
+    }
     return pd.DataFrame(rows).T.rename_axis("Level")
 
 

@@ -5,9 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from data_prep.codes import CodeError
 from data_prep.corpus import Corpus
-from data_prep.errors import UserError
 from lib.audit import estimates, queue, review
 
 QUEUE_SHOWN = 20
@@ -52,10 +50,7 @@ def smoking_report(corpus: Corpus, sheet: Path | None) -> tuple[dict[str, Any], 
 
 
 def queue_report(corpus: Corpus, code: str) -> tuple[dict[str, Any], str]:
-    try:
-        code = code.upper() if code.upper() in corpus.labels else corpus.system.normalise(code)
-    except CodeError as error:
-        raise UserError(f"The code {code} {error}.") from None
+    code = corpus.code_named(code)
     notes = queue.review_queue(corpus, queue.has_code(corpus, code))
     heading = f"The notes most likely to be miscoded for {code} ({corpus.system.title(code)}):"
     table = notes.head(QUEUE_SHOWN).to_string(index=False, float_format="{:.3f}".format)

@@ -53,4 +53,6 @@ def training_cost(share: float) -> dict[str, float]:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    print(json.dumps(coding_rate() if sys.argv[1] == "predict" else training_cost(float([*sys.argv, 1][2]))))
+    print(
+        json.dumps(coding_rate() if sys.argv[1] == "predict" else training_cost(float([*sys.argv, "1"][2])))
+    )

@@ -89,7 +89,7 @@ class Chapter:
 
     def code(self, code: object) -> str | None:
         """A notebook's parameter `code`, in its normal form."""
-        return None if code is None else parameters.checked_code(code, self.corpus.system)
+        return None if code is None else parameters.checked_code(code, self.corpus)
 
     @cached_property
     def practice_corpus(self) -> Corpus:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from data_prep.codes import CodeError, CodeSystem
+from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 
 INJECTED = "# Parameters\n"
@@ -21,14 +21,11 @@ def check_names(cells: Sequence[str]) -> None:
             check_choice(name, _assigned(cells[1]), "parameter")
 
 
-def checked_code(code: object, system: CodeSystem) -> str:
+def checked_code(code: object, corpus: Corpus) -> str:
     """The normal form of a code that was given as a parameter."""
     if not isinstance(code, str):
         raise UserError(
             f"The code came as the number {code}, which may have lost zeros. Give it as text: "
             "with papermill, use -r code in place of -p code."
         )
-    try:
-        return system.normalise(code)
-    except CodeError as error:
-        raise UserError(f"The code {code} {error}.") from None
+    return corpus.code_named(code)

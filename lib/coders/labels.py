@@ -1,6 +1,5 @@
 """The codes that a coder can give, with all that it needs to know about them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,13 +43,11 @@ class Labels:
                 )
                 for line in lines.values():
                     line[level + 1] = dealt[line[level]]
-        training = corpus.split("train")
         nodes = [list(level) for level in zip(*lines.values(), strict=True)]
-        counts = []
-        for level, ids in enumerate(nodes):
-            seen = Counter(node for each in training for node in {lines[code][level] for code in each.codes})
-            counts.append([seen[node] for node in ids])
-        return cls(len(training), [corpus.system.title(code) for code in lines], nodes, counts)
+        counts = [
+            [seen[node] for node in ids] for seen, ids in zip(corpus.notes_by_node(lines), nodes, strict=True)
+        ]
+        return cls(len(corpus.split("train")), [corpus.system.title(code) for code in lines], nodes, counts)
 
     @property
     def codes(self) -> list[str]:

@@ -24,9 +24,11 @@ NEAREST_SIBLINGS = 5
 
 @dataclass(frozen=True, repr=False)
 class Finder:
-    """Attributes:
-    tagger: Its hashed weights.
-    codes: (L, features): each label's log-odds of being a note's code, and its record in training.
+    """Finds a note's hits.
+
+    Attributes:
+        tagger: Its hashed weights.
+        codes: (L, features): each label's log-odds of being a note's code, and its record in training.
     """
 
     speller: Speller

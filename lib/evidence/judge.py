@@ -32,14 +32,16 @@ def on_evidence(example: Example, hits: Hits) -> np.ndarray:
     """(H,) whether a hit touches a word that is marked for its code."""
     size = len(example.note.stems)
     marked = [code * size + place for code, places in example.marks for place in places]
-    return np.isin(hits.codes[:, None].astype(np.int64) * size + hits.places, marked).any(axis=1)
+    return np.isin(hits.codes[:, None].astype(np.int64) * size + hits.places, marked).sum(axis=1) > 0
 
 
 class Judge:
-    """Attributes:
-    of_hits: Ranks a hit by its own features.
-    of_context: Hashed weights that correct that by the words around it.
-    of_codes: Ranks a code by its hits and their rivals.
+    """Ready after `fit`, or once its three parts are set.
+
+    Attributes:
+        of_hits: Ranks a hit by its own features.
+        of_context: Hashed weights that correct that by the words around it.
+        of_codes: Ranks a code by its hits and their rivals.
     """
 
     of_hits: Ranker

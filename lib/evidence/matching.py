@@ -120,8 +120,8 @@ def find_hits(note: Reading, lexicon: Lexicon, speller: Speller, tags: np.ndarra
     best = best[best_of_each((2 * anchors + lexicon.records[entries, 1])[best], odds[best], PER_ANCHOR)]
     entries = entries[best]
     places, features = _lined_up(note, lexicon, linked, entries, anchors[best], tags)
-    features = np.column_stack([odds[best], *features, lexicon.records[entries]]).astype(np.float32)
-    return Hits(lexicon.codes[entries], places, features)
+    columns = [odds[best], *features, lexicon.records[entries]]
+    return Hits(lexicon.codes[entries], places, np.column_stack(columns).astype(np.float32))
 
 
 def _lined_up(

@@ -27,7 +27,8 @@ class Wanted(NamedTuple):
 
 def wanted() -> dict[Path, Wanted]:
     """Every run by its file: seed by seed, so that all tables fill early, and then in the order of the parts."""
-    sources, runs = {folder: Source(corpus) for folder, corpus in CORPORA.items()}, {}
+    sources = {folder: Source(corpus) for folder, corpus in CORPORA.items()}
+    runs: dict[Path, Wanted] = {}
     for seed in range(max(part.seeds for part in PARTS)):
         for part in (each for each in PARTS if seed < each.seeds):
             for name in part.tables:
