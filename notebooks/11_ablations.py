@@ -57,7 +57,7 @@ chapter.table(
 #
 # | Mechanism | Compared with | Dial |
 # |---|---|---|
-# | Section types in a BiGRU | none | past illnesses that are named and not coded |
+# | Section types, in a BiGRU and in CAML | none | past illnesses that are named and not coded |
 # | Titles, by Reconciled Embedding | free vectors | rare codes, worded like their titles. At zero there are only common codes, in shorthand. |
 # | Ancestors' heads | the same heads on a random tree | codes that share a parent, and its wording |
 

@@ -80,7 +80,9 @@ def controls() -> pd.DataFrame:
     """Each mechanism's gain in MAP on the simulator, with its dial up and at zero."""
     differences = stored_table("simulated", "controls").differences.query("Metric == 'MAP'")
     gains = [Interval(*each) for each in differences[["Difference", "Low", "High"]].to_numpy()]
-    names = differences["Model"].str.extract(r"With (\w+)")[0].str.capitalize()[::2]
+    names = (
+        differences["Model"].str.extract("With ([^,]+)")[0][::2].map(lambda name: name[0].upper() + name[1:])
+    )
     rows = [
         (as_text(up), as_text(zero), control_passes(up, zero))
         for up, zero in zip(gains[::2], gains[1::2], strict=True)

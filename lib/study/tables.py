@@ -97,7 +97,9 @@ TABLES = {
         "Controls on the simulator: each mechanism with its dial up and at zero",
         {"MAP": "map", "Micro-F1": "micro_f1", "Macro-F1": "macro_f1_harmonic_present"},
         [
-            *_control("sections", "bigru", {}, {"section_types": 100}, ("history=1", "history=0")),
+            *_control("sections in a BiGRU", "bigru", {}, {"section_types": 100}, ("history=1", "history=0")),
+            # A BiGRU can read a heading and remember it. A convolution can't, so it shows what the types add.
+            *_control("sections in CAML", "caml", {}, {"section_types": 100}, ("history=1", "history=0")),
             *_control(
                 "titles",
                 "bigru",
