@@ -28,6 +28,8 @@ from lib.study.tasks import Source
 from tests.support import COMMAND, icdbook
 
 NARROW = {"width": 8, "vector_width": 8, "vector_epochs": 1, "epochs": 1, "max_tokens": 40}
+# Our own checks, and the two halves of a table that is rehearsed whole.
+NOT_REHEARSED = ("controls", "sampling", "trials", "evidence-parts", "sections", "reconciled")
 SLOW_ENOUGH = [
     "--set=epochs=12",
     "--set=patience=99",
@@ -43,7 +45,7 @@ def report(study, names, out, jobs=1):
     return told
 
 
-@pytest.mark.parametrize("name", [name for name in TABLES if name not in ("controls", "sampling")])
+@pytest.mark.parametrize("name", [name for name in TABLES if name not in NOT_REHEARSED])
 def test_every_papers_table_rehearses_on_simulated_mimic_files(name, tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "fy2008_codes", lambda: set(SPLIT_FROM.values()))
     folder = simulated_folder(Dials(admissions=30, rare_codes=10, words=0))
