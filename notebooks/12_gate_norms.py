@@ -63,7 +63,7 @@ chapter.source(gate_norms, rarity_correlation)
 def show(variants, source):
     """The paper's Figure 3 and its correlations, from each variant's exports."""
     counts = variants["self-taught"][0]["counts"]
-    norms = {name: [each["gate_norms"] for each in seeds] for name, seeds in variants.items() if seeds}
+    norms = {name: [each["gate_norms"] for each in seeds] for name, seeds in variants.items()}
     chapter.figure(
         plots.gate_curves(
             {
@@ -75,7 +75,9 @@ def show(variants, source):
         alt="Smoothed gate length against frequency rank, one line for each variant.",
     )
     found = {
-        name: pd.Series([rarity_correlation(each, counts) for each in seeds]) for name, seeds in norms.items()
+        name: pd.Series([rarity_correlation(each, counts) for each in seeds])
+        for name, seeds in norms.items()
+        if seeds
     }
     chapter.table(
         pd.DataFrame(

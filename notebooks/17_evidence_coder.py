@@ -46,8 +46,8 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 #
 # The model `evidence` first finds every place where a note might be naming a code, and then learns which
 # of those to believe. What it learns is mostly *how to judge a match*, which is the same for all codes.
-# So it can give a code that no training note has. It uses no pretrained model, and its only language rule
-# is a stemmer.
+# So it can give a code that no training note has. It uses no pretrained model, and its only language
+# rules are a stemmer and a few respellings, such as *f* for *ph*.
 
 # %% tags=["remove-input"]
 chapter.figure(

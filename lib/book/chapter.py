@@ -211,15 +211,15 @@ class Chapter:
             else:
                 self.say(f"*No run of this table is finished on this corpus. {command} trains them.*")
 
-    def stored_table(self, folder: str, name: str, differences: bool = True) -> None:
+    def stored_table(self, folder: str, name: str) -> None:
         """A table of the stored study, whatever this book's corpus is."""
         from lib.study.stored import stored_table
 
-        self._results(stored_table(folder, name), "Stored study. ", differences)
+        self._results(stored_table(folder, name), "Stored study. ")
 
-    def _results(self, table: "Results", prefix: str, differences: bool = True) -> None:
-        self.table(table.layout().replace(" ", "\N{NO-BREAK SPACE}", regex=True), table.caption)
-        if differences and len(table.differences):
+    def _results(self, table: "Results", prefix: str) -> None:
+        self.table(table.layout(), table.caption)
+        if len(table.differences):
             self.table(
                 table.main_differences(),
                 f"{prefix}Paired differences, with 95% intervals over notes and seeds.",

@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from matplotlib.figure import Figure
 from data_prep.storage import digest
 
 CONTEXT = 120
+# A short name, or figures such as an interval, would be hard to read across two lines.
+UNBROKEN = re.compile(r"(?=.*[ -]).{1,14}|[-+\d][-+\d.,%() ±to]{1,40}")
 
 
 def escape(text: object) -> str:
@@ -20,6 +23,8 @@ def escape(text: object) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, str) and UNBROKEN.fullmatch(value):
+        return f'<span style="white-space:nowrap">{escape(value)}</span>'
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else f"{value:.3f}"
     return (

@@ -14,12 +14,14 @@ from lib.plots.style import BLUE, COLOURS, GREEN, GREY, ORANGE, PINK, RED, SKY, 
 def gate_curves(curves: Mapping[str, np.ndarray]) -> Figure:
     """(seeds, L) smoothed norms for each variant: their mean, in a band from the lowest seed to the highest."""
     figure, axes = canvas("Code, from commonest to rarest", "Length of the gate, smoothed")
-    for (name, seeds), style in zip(curves.items(), cycle(("-", "--", "-.", ":")), strict=False):
-        ranks = np.arange(1, seeds.shape[1] + 1)
-        (line,) = axes.plot(ranks, seeds.mean(axis=0), style, label=name)
-        axes.fill_between(
-            ranks, seeds.min(axis=0), seeds.max(axis=0), color=line.get_color(), alpha=0.2, linewidth=0
-        )
+    looks = cycle(((BLUE, "-"), (SKY, "--"), (PINK, "-."), (GREY, ":")))
+    for (name, seeds), (colour, style) in zip(curves.items(), looks, strict=False):
+        if len(seeds):  # A variant with no run keeps its look from the others.
+            ranks = np.arange(1, seeds.shape[1] + 1)
+            axes.plot(ranks, seeds.mean(axis=0), style, color=colour, label=name)
+            axes.fill_between(
+                ranks, seeds.min(axis=0), seeds.max(axis=0), color=colour, alpha=0.2, linewidth=0
+            )
     figure.legend(loc="outside right center")
     return figure
 

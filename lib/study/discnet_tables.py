@@ -135,7 +135,7 @@ _NO_DROPOUT = _ablation(
 )
 _HALF_COLUMNS = {
     column: (_DISCNET_COLUMNS | _BAND_COLUMNS)[column]
-    for column in ("MAP", "P@8", "Micro-F1", "Macro-F1", "Head", "Body", "Tail", "Macro-AUC")
+    for column in ("MAP", "Micro-F1", "Macro-F1", "Head", "Body", "Tail")
 }
 
 DISCNET_TABLES = {

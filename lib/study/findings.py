@@ -18,9 +18,9 @@ IDEAS = {
     "D19": "RE's reward for open gates",
     "D8": "Section types",
     "D12": "The sentence level",
-    "F7": "Ancestors' heads, over one head",
-    "F8": "Ancestors' heads, over two heads",
-    "F9": "The real tree, over a random one",
+    "F7": "Ancestors' heads against one head",
+    "F8": "Ancestors' heads against two heads",
+    "F9": "The real ICD tree against a random one",
 }
 MAIN_TABLES = {
     "codiesp-d": ("benchmark", "reconciled", "falis-4", "falis-levels"),
@@ -65,11 +65,14 @@ def summary(card: pd.DataFrame) -> str:
         f"{ours[name]:.2f} on {name} (record {records.RECORDS[folder][0]:.2f})"
         for folder, name in CORPUS_NAMES.items()
     )
+    below = records.standing().query("`Ours is` == 'below'")
+    behind = "".join(f" Its {row.Measure} on {row.Corpus} is below the record." for row in below.itertuples())
     return "\n".join(
         [
             *lines,
             f"- **In all:** {tally(card)}",
-            f"- **What to use:** the book's own `evidence` coder, which trains on a laptop. Its test MAP is {scores}.",
+            f"- **What to use:** the book's own `evidence` coder, which trains on a laptop. Its test MAP is {scores}."
+            + behind,
             "",
         ]
     )

@@ -48,8 +48,10 @@ def _of_one(run: Summary, measure: str) -> np.ndarray | float:
     if measure in run.record["sizes"]:
         return run.record["sizes"][measure]
     if measure == "tail_less_head":
-        return run.replicates("macro_f1_harmonic_tail") - run.replicates("macro_f1_harmonic_head")
-    return run.replicates(measure)
+        return run.replicates("macro_f1_harmonic_tail", "test") - run.replicates(
+            "macro_f1_harmonic_head", "test"
+        )
+    return run.replicates(measure, "test")
 
 
 def replicates(runs: Sequence[Summary], measure: str) -> np.ndarray:

@@ -63,7 +63,9 @@ def parts_table() -> pd.DataFrame:
     runs = {label: each[0] for label, each in stored_rows("codiesp-d", "evidence-parts").items()}
     changes = {
         name: {
-            words: interval_over_notes(runs[part].replicates(metric) - runs["nothing"].replicates(metric))
+            words: interval_over_notes(
+                runs[part].replicates(metric, "dev") - runs["nothing"].replicates(metric, "dev")
+            )
             for part, words in PARTS.items()
         }
         for name, metric in MEASURES.items()

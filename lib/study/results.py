@@ -64,7 +64,7 @@ class Results:
         rows = rows[rows["Metric"].isin(("MAP", "Macro-F1")) | rows["Less"].str.startswith("its own")]
         cells = rows.assign(Text=[as_text(each) for each in rows[["Difference", "Low", "High"]].to_numpy()])
         table = cells.pivot_table("Text", ["Model", "Less"], "Metric", aggfunc="first", sort=False)
-        return table.fillna("").reset_index()
+        return table.fillna("").reset_index().rename(columns={"Less": "Compared with"})
 
     def write_csv(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -114,7 +114,7 @@ def _scores(table: Table, rows: Sequence[Row], runs: Runs, published: bool) -> p
 
 def _differences(table: Table, rows: Sequence[Row], runs: Runs) -> pd.DataFrame:
     def replicates(label: str, column: str) -> np.ndarray:
-        return np.array([each.replicates(table.columns[column]) for each in runs[label]])
+        return np.array([each.replicates(table.columns[column], table.split) for each in runs[label]])
 
     found = []
     for row in (each for each in rows if runs[each.label]):

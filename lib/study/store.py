@@ -52,8 +52,8 @@ def stored_for(corpus: str, tables: Sequence[str]) -> list[tuple[Task, str, Mapp
 def record_of(run: Run, want: Wanted) -> dict[str, Any]:
     """A run that only served to choose or to ablate keeps no test score."""
     corpus = want.task.source.load()
-    split = max(TABLES[row.partition("/")[0]].split for row in want.rows)
-    record = dict(Summary.of(run, corpus, split).record)
+    splits = sorted({TABLES[row.partition("/")[0]].split for row in want.rows})
+    record, split = dict(Summary.of(run, corpus, *splits).record), splits[-1]
     record["metrics"] = {name: run.metrics[name] for name in ("dev", split)}
     if corpus.kind == "open":
         record["predictions"] = top_predictions(run, corpus, split)

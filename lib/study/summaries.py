@@ -16,19 +16,19 @@ TOP_CODES = 15
 
 
 class Summary:
-    """A run's record, with a `jackknife` of the split that is reported, and perhaps `exports` and `in_use`."""
+    """A run's record, with a `jackknife` of each split that is reported, and perhaps `exports` and `in_use`."""
 
     def __init__(self, record: Mapping[str, Any]) -> None:
         self.record, self.settings = record, Settings(**record["settings"])
         self.metrics: Mapping[str, Mapping[str, float]] = record["metrics"]
 
     @classmethod
-    def of(cls, run: Run, corpus: Corpus, split: str) -> "Summary":
-        return cls(run.record | {"jackknife": jackknife(run, corpus, split)})
+    def of(cls, run: Run, corpus: Corpus, *splits: str) -> "Summary":
+        return cls(run.record | {"jackknife": {split: jackknife(run, corpus, split) for split in splits}})
 
-    def replicates(self, metric: str) -> np.ndarray:
+    def replicates(self, metric: str, split: str) -> np.ndarray:
         """The metric on the whole split, and then without each group of patients."""
-        return np.array(self.record["jackknife"][metric])
+        return np.array(self.record["jackknife"][split][metric])
 
 
 def jackknife(run: Run, corpus: Corpus, split: str) -> dict[str, list[float]]:

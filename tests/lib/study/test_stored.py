@@ -37,6 +37,14 @@ def test_each_recipe_is_its_best_dev_trial_and_the_losers_have_no_test_score():
         assert ("test" in run.metrics) == (trial == WINNING_TRIAL[model])
 
 
+def test_a_difference_is_between_the_scores_of_its_own_split():
+    for name in ("evidence", "evidence-parts"):  # They share a run, and report it on different splits.
+        table = stored_table("codiesp-d", name)
+        for row in table.differences.itertuples():
+            first, second = table.scores[row.Metric][[row.Model, row.Less]]
+            assert row.Difference == pytest.approx(first - second, abs=1e-6)
+
+
 def test_the_generated_pages_are_current():
     card = scorecard()
     assert card["Low"].notna().equals(card["Verdict"] != "needs MIMIC")
