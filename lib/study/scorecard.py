@@ -66,12 +66,12 @@ def for_reading(card: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Claim": card["Claim"],
+            "Verdict": card["Verdict"],
             "Paper, on MIMIC-III": card["Published"].map(
                 lambda each: "" if pd.isna(each) else f"{each:+,.{0 if each > 1 else 3}f}"
             ),
             "Ours (95% interval)": card[["Ours", "Low", "High"]].apply(as_text, axis=1),
             "Our corpus": card["Corpus"],
-            "Verdict": card["Verdict"],
         }
     )
 
