@@ -258,7 +258,18 @@ with chapter.quoting():
 #
 # ## Reading
 #
-# READING17
+# The evidence coder is the one to use on a small corpus. It has the better MAP on all three tasks, though
+# on Cantemist the record lies inside our interval. In F1 it is ahead on CodiEsp-D, level on CodiEsp-P and
+# clearly behind on Cantemist, where a code depends on exactly which words belong to one mention. It met
+# our aims for MAP, and missed all three for F1.
+#
+# Marked spans are worth more than any part of the model. After them come the titles, which let it give
+# codes that it has never seen. Borrowed phrases, learned links and abbreviations add nothing that
+# CodiEsp-D's dev split can show.
+#
+# Its scores can be read as chances. Even so, automation has a limit: a threshold set on dev can miss its
+# precision on new notes by a few points, and on CodiEsp a fifth of the codes or more are not even
+# suggested.
 #
 # ## Limits
 #

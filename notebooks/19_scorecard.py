@@ -42,6 +42,8 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 #
 # - A claim that a model is better is **supported** if the [95% interval](10_benchmark.ipynb) of the
 #   difference lies above zero, **contradicted** if it lies below, and otherwise **inconclusive**.
+# - Against several rivals, a claim is supported only if it holds against each. One rival can contradict
+#   it, but only with an interval widened for their number.
 # - A claim that a part adds nothing is supported only if the interval rules out a gain of 0.01.
 # - A claim about MIMIC-III itself **needs MIMIC**.
 #
@@ -154,6 +156,10 @@ chapter.say(tally(card))
 #   will be called supported or contradicted.
 # - Many claims share runs, so they are not independent, and counting them is only a rough guide.
 # - Each claim is tested on one training set.
+# - On CodiEsp-D the reward opens [nearly every gate](12_gate_norms.ipynb) at any τ, so the claims about τ
+#   get a weak test.
+# - Under the `small` recipe, the title encoders of DR-CAML and MVC-RLDA start from the mean of the
+#   title's word vectors. That may help them more than their published form would.
 # - The comparison of training for micro-F1 and for macro-F1 changes the class weights too, as the paper's
 #   does.
 #

@@ -15,6 +15,7 @@ from lib.study.scorecard import scorecard
 from lib.study.stored import read_summary, stored_rows, stored_table
 from lib.study.tables import TABLES
 from lib.study.tasks import Source
+from tests.support import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +51,7 @@ def test_the_generated_pages_are_current():
     assert card["Low"].notna().equals(card["Verdict"] != "needs MIMIC")
     for name, text in findings.texts(card).items():
         assert stored_result(name).read_text(encoding="utf-8") == text, "run `make study`"
+    assert findings.summary(card) in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
