@@ -102,7 +102,10 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # %% [markdown]
 # ## Reading
 #
-# READING10
+# On CodiEsp-D, DiscNet with Reconciled Embedding ranks codes best. What sorts the field is whether a
+# model reads the codes' titles: the three next best all do, and DR-CAML and MVC-RLDA each beat their twin
+# that does not. Ontological Attention is the best or nearly the best of those that don't. On Cantemist
+# the order of the three networks is the same, and CAML does about as well as counting words.
 
 # %% tags=["remove-input"]
 scores = pd.Series({model: run.metrics["test"]["map"] for model, run in runs.items()})

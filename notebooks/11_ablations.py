@@ -63,7 +63,8 @@ chapter.table(
 
 # %% tags=["remove-input"]
 chapter.table(
-    controls(), "Stored study on simulated notes: gains in test MAP, three seeds, with 95% intervals."
+    controls(),
+    "Stored study on simulated notes: gains in test MAP, three seeds, with 95% intervals. The last column counts gains with the dial up.",
 )
 
 # %% [markdown]
@@ -121,7 +122,19 @@ chapter.study_table(
 # %% [markdown]
 # ## Reading
 #
-# READING11
+# **The controls.** Section types do nothing for a BiGRU, even on notes made for them. The fault is not in
+# the types: a BiGRU reads each heading and remembers it, so it already tells a past illness from a
+# present one. CAML can't, and there the types pass. We added that second control once the first had
+# failed. Titles and ancestors gain in every seed, on both splits, and less with their dials at zero. But
+# three seeds leave their intervals touching zero, so by our rule they do not pass.
+#
+# **Titles** are the one large effect on real notes. The machinery round them is not: constant gates, any
+# τ, and a plain mean of the title's word vectors all score about the same as the full model.
+#
+# **Sections** give no clear gain on Cantemist, as the control would lead you to expect of a BiGRU.
+#
+# **Ancestors' heads** beat one head for each code. So do two heads with no tree, and so does a random
+# tree. Here the gain seems to come from having more heads, and not from what the ICD tree knows.
 
 # %% tags=["remove-input"]
 largest = effects.loc[effects["Difference"].abs().idxmax()]

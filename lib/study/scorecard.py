@@ -8,7 +8,7 @@ import pandas as pd
 from lib.study.claims import CLAIMS
 from lib.study.intervals import Interval, as_text, paired_interval
 from lib.study.measures import replicates
-from lib.study.stored import stored_rows, stored_runs, stored_table
+from lib.study.stored import stored_rows, stored_runs
 from lib.study.verdicts import LEVEL, Claim, control_passes, verdict
 
 PAPERS = {"D": "DiscNet", "F": "Ontological Attention"}
@@ -78,17 +78,25 @@ def for_reading(card: pd.DataFrame) -> pd.DataFrame:
 
 def controls() -> pd.DataFrame:
     """Each mechanism's gain in MAP on the simulator, with its dial up and at zero."""
-    differences = stored_table("simulated", "controls").differences.query("Metric == 'MAP'")
-    gains = [Interval(*each) for each in differences[["Difference", "Low", "High"]].to_numpy()]
-    names = (
-        differences["Model"].str.extract("With ([^,]+)")[0][::2].map(lambda name: name[0].upper() + name[1:])
-    )
-    rows = [
-        (as_text(up), as_text(zero), control_passes(up, zero))
-        for up, zero in zip(gains[::2], gains[1::2], strict=True)
-    ]
-    table = pd.DataFrame(rows, names.rename("Mechanism"), ["Dial up", "Dial at zero", "Control"])
-    return table.assign(Control=table["Control"].map({True: "passed", False: "not passed"}))
+    runs, rows = stored_rows("simulated", "controls"), {}
+    # The table has four rows for each: without and with it, with the dial up and then at zero.
+    for labels in np.reshape(list(runs), (-1, 4)).tolist():
+        plain, added, plain_at_zero, added_at_zero = (runs[label] for label in labels)
+        up = paired_interval(replicates(added, "map"), replicates(plain, "map"))
+        zero = paired_interval(replicates(added_at_zero, "map"), replicates(plain_at_zero, "map"))
+        gained = [
+            first.metrics[split]["map"] > second.metrics[split]["map"]
+            for first, second in zip(added, plain, strict=True)
+            for split in ("dev", "test")
+        ]
+        name = labels[1].removeprefix("With ").partition(",")[0]
+        rows[name[0].upper() + name[1:]] = {
+            "Dial up": as_text(up),
+            "Dial at zero": as_text(zero),
+            "Control": "passed" if control_passes(up, zero) else "not passed",
+            "Gains, by seed and split": f"{sum(gained)} of {len(gained)}",
+        }
+    return pd.DataFrame(rows).T.rename_axis("Mechanism")
 
 
 def conventions(folder: str, threshold: str = "") -> pd.DataFrame:
