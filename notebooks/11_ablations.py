@@ -128,13 +128,15 @@ chapter.study_table(
 # failed. Titles and ancestors gain in every seed, on both splits, and less with their dials at zero. But
 # three seeds leave their intervals touching zero, so by our rule they do not pass.
 #
-# **Titles** are the one large effect on real notes. The machinery round them is not: constant gates, any
-# τ, and a plain mean of the title's word vectors all score about the same as the full model.
+# **Titles** are the largest effect on real notes. The machinery round them adds little: constant gates
+# and every τ score about the same as the full model, and a plain mean of the title's word vectors gets
+# most of the gain.
 #
 # **Sections** give no clear gain on Cantemist, as the control would lead you to expect of a BiGRU.
 #
-# **Ancestors' heads** beat one head for each code. So do two heads with no tree, and so does a random
-# tree. Here the gain seems to come from having more heads, and not from what the ICD tree knows.
+# **Ancestors' heads** beat one head for each code. But two heads with no tree get most of that gain, and
+# a random tree can't be told from the real one. Here the gain seems to come mainly from having more
+# heads, and not from what the ICD tree knows.
 
 # %% tags=["remove-input"]
 largest = effects.loc[effects["Difference"].abs().idxmax()]

@@ -130,7 +130,19 @@ chapter.say(
 chapter.say(tally(card))
 
 # %% [markdown]
-# READING19
+# **DiscNet with Reconciled Embedding leads, as claimed, and the reason is its titles.** It beats
+# every baseline, though some only narrowly. We find no gain from the parts that it is named for, sections
+# and sentences, nor from its gate or the gate's reward. Titles do help rare codes, but here they help the
+# commoner ones more. Unaided gates do open further for rarer codes, though only slightly.
+#
+# **Ontological Attention beats the same network with one head, but the tree may not be why.** A
+# random tree does about as well. On macro-F1 the model loses to MVC-RLDA, which reads titles, though on
+# MAP it wins. It has fewer heads than a model with two for each code, as claimed, but more parameters,
+# because each code has output weights for its ancestors' heads too. Its attention does fall on the
+# coders' evidence far more often than chance.
+#
+# **Both papers found that pulling CAML's weights towards the titles does not help.** Here it does. With
+# few notes, nearly any use of titles pays.
 #
 # ### What 500 Spanish cases can say about 47,719 English notes
 #

@@ -54,6 +54,19 @@ def test_the_generated_pages_are_current():
     assert findings.summary(card) in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
+def test_the_verdicts_that_the_chapters_put_into_words():
+    """If one of these changes, the readings of the benchmark, the ablations and the scorecard must too."""
+    worded = {
+        "supported": "D1 D2 D3 D4 D5 D6 D13 D15 D21 F7 F18 F19 F23",
+        "inconclusive": "D8 D9 D12 D18 D19 D20 F8 F9",
+        "contradicted": "D16 D24 F1 F17 F20",
+    }
+    verdicts = scorecard()["Verdict"]
+    assert {key: verdicts[key] for keys in worded.values() for key in keys.split()} == {
+        key: verdict for verdict, keys in worded.items() for key in keys.split()
+    }
+
+
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
     texts = [each.text for name in ("codiesp-d", "cantemist") for each in load_corpus(name).documents]
     strings = {
