@@ -131,7 +131,7 @@ chapter.say(tally(card))
 
 # %% [markdown]
 # **DiscNet with Reconciled Embedding leads, as claimed, and the reason is its titles.** It beats
-# every baseline, though some only narrowly. We find no gain from the parts that it is named for, sections
+# every baseline, though some only narrowly. We find no clear gain from the parts that it is named for, sections
 # and sentences, nor from its gate or the gate's reward. Titles do help rare codes, but here they help the
 # commoner ones more. Unaided gates do open further for rarer codes, though only slightly.
 #
