@@ -30,7 +30,7 @@ from lib.study import verdicts
 from lib.study.claims import CLAIMS
 from lib.study.findings import IDEAS_ALT, ideas_figure, tally
 from lib.study.intervals import as_text
-from lib.study.scorecard import conventions, for_reading, intervals, judge, scorecard
+from lib.study.scorecard import conventions, for_reading, intervals, judge, scorecard, untested
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text)
 
@@ -73,8 +73,7 @@ def show(paper):
         for_reading(own),
         "Stored study, beside the published differences. Against several rivals, ours is the difference from the strongest.",
     )
-    untested = own["Claim"][own["Ours"].isna()]
-    chapter.say("These need MIMIC:\n\n" + "\n".join(f"- {key}: {claim}." for key, claim in untested.items()))
+    chapter.say(untested(own))
 
 
 # %% [markdown]

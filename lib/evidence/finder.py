@@ -45,7 +45,7 @@ class Teacher:
     """Fits finders on any part of the training notes. It holds what does not depend on their codes.
 
     Args:
-        examples: All the training notes. Those with no mark get guessed ones.
+        examples: All the training notes. If none of them has a mark, all get guessed ones.
         unseen: The codes that may be given though no training note has them.
     """
 

@@ -7,7 +7,7 @@ from lib import plots
 from lib.book.sources import stored_result
 from lib.study import records
 from lib.study.programme import PARTS
-from lib.study.scorecard import CORPUS_NAMES, PAPERS, VERDICTS, controls, for_reading, scorecard
+from lib.study.scorecard import CORPUS_NAMES, PAPERS, VERDICTS, controls, for_reading, scorecard, untested
 from lib.study.stored import stored_table
 from lib.study.tables import NAMES
 
@@ -93,13 +93,7 @@ def readme(card: pd.DataFrame) -> str:
     ]
     for paper in PAPERS.values():
         own = card[card["Paper"] == paper]
-        untested = (f"- {key}: {claim}." for key, claim in own["Claim"][own["Ours"].isna()].items())
-        parts += [
-            f"## The claims of {paper}",
-            _markdown(for_reading(own)),
-            "These need MIMIC:",
-            "\n".join(untested),
-        ]
+        parts += [f"## The claims of {paper}", _markdown(for_reading(own)), untested(own)]
     parts += ["## Tables", "![Test MAP of every model on CodiEsp-D, as bars.](benchmark.png)"]
     for folder, names in MAIN_TABLES.items():
         for table in (stored_table(folder, name) for name in names):

@@ -76,6 +76,12 @@ def for_reading(card: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def untested(card: pd.DataFrame) -> str:
+    """The claims that need MIMIC, as a Markdown list."""
+    claims = card["Claim"][card["Ours"].isna()]
+    return "These need MIMIC:\n\n" + "\n".join(f"- {key}: {claim}." for key, claim in claims.items())
+
+
 def controls() -> pd.DataFrame:
     """Each mechanism's gain in MAP on the simulator, with its dial up and at zero."""
     runs, rows = stored_rows("simulated", "controls"), {}
@@ -99,10 +105,10 @@ def controls() -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Mechanism")
 
 
-def conventions(folder: str, threshold: str = "") -> pd.DataFrame:
+def conventions(folder: str) -> pd.DataFrame:
     """The benchmark's predictions under each macro-F1: two formulas, each over three sets of codes."""
     names = {
-        f"{formula.title()}, {codes}": f"macro_f1_{formula}_{codes}{threshold}"
+        f"{formula.title()}, {codes}": f"macro_f1_{formula}_{codes}"
         for formula in ("harmonic", "mean")
         for codes in ("all", "present", "shared")
     }

@@ -11,7 +11,7 @@ from lib.runs import Run
 from lib.study import executors
 from lib.study.plan import finished
 from lib.study.programme import CORPORA, EXPORTED, IN_USE, PARTS
-from lib.study.stored import path_of, planned, read_summary, write_summary
+from lib.study.stored import path_of, read_summary, write_summary
 from lib.study.summaries import Summary, top_predictions
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
@@ -32,7 +32,7 @@ def wanted() -> dict[Path, Wanted]:
     for seed in range(max(part.seeds for part in PARTS)):
         for part in (each for each in PARTS if seed < each.seeds):
             for name in part.tables:
-                for row in (row for each, row in planned(part.folder, name) if each is part):
+                for row in (each for each in TABLES[name].rows if part.has(name, each)):
                     task = part.task(sources[part.folder], row, seed)
                     path = path_of(part.folder, row.variant, task.settings)
                     runs.setdefault(path, Wanted(part.folder, task, [])).rows.append(f"{name}/{row.label}")

@@ -46,22 +46,20 @@ def planned(folder: str, name: str) -> Iterator[tuple[Part, Row]]:
         yield from ((part, row) for part in PARTS if part.folder == folder and part.has(name, row))
 
 
-def paths(part: Part, row: Row) -> list[Path]:
-    return [path_of(part.folder, row.variant, part.settings(row, seed)) for seed in range(part.seeds)]
+def _summaries(part: Part, row: Row) -> list[Summary]:
+    paths = (path_of(part.folder, row.variant, part.settings(row, seed)) for seed in range(part.seeds))
+    return [read_summary(path) for path in paths if path.exists()]
 
 
 def stored_rows(folder: str, name: str) -> dict[str, list[Summary]]:
     """A table's stored runs, by the label of their row."""
-    return {
-        row.label: [read_summary(path) for path in paths(part, row) if path.exists()]
-        for part, row in planned(folder, name)
-    }
+    return {row.label: _summaries(part, row) for part, row in planned(folder, name)}
 
 
 def stored_runs(folder: str, reference: str) -> list[Summary]:
     """The runs of one row, named as `table/label`."""
     name, label = reference.split("/")
-    return stored_rows(folder, name)[label]
+    return _summaries(*{row.label: (part, row) for part, row in planned(folder, name)}[label])
 
 
 def stored_table(folder: str, name: str) -> Results:
