@@ -1,5 +1,7 @@
 """Code systems: normal form, titles and hierarchy. Codes are always text."""
 
+from collections.abc import Sequence
+
 from data_prep.codes.icd9 import Icd9
 from data_prep.codes.icd10 import Icd10
 from data_prep.codes.icdo import IcdO
@@ -7,4 +9,13 @@ from data_prep.codes.system import CodeError, CodeSystem, Kind, Node
 
 SYSTEMS: dict[str, CodeSystem] = {"icd9": Icd9(), "icd10": Icd10(), "icdo": IcdO()}
 
-__all__ = ["SYSTEMS", "CodeError", "CodeSystem", "Icd9", "Icd10", "IcdO", "Kind", "Node"]
+
+def system_of(codes: Sequence[str], top_nodes: Sequence[str]) -> str:
+    """The system that some normal codes are from, given the ids of their highest ancestors."""
+    if any("/" in code for code in codes):
+        return IcdO.name
+    # ICD-9's chapters are named by their ranges, such as 390-459, and ICD-10's are not.
+    return Icd9.name if any("-" in node for node in top_nodes) else Icd10.name
+
+
+__all__ = ["SYSTEMS", "CodeError", "CodeSystem", "Icd9", "Icd10", "IcdO", "Kind", "Node", "system_of"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from data_prep.codes.system import CodeError, CodeSystem, Kind, Node, Titles
+from data_prep.codes.system import CodeError, CodeSystem, Kind, Node, Titles, undecorated
 
 # Histology, behaviour, an optional grade, and Cantemist's mark for a wording that the list lacks.
 MORPHOLOGY = re.compile(r"\d{4}/\d\d?(/H)?", re.ASCII)
@@ -25,10 +25,16 @@ class IcdO(CodeSystem):
         self._titles = Titles(titles or {})
 
     def normalise(self, code: str, kind: Kind | None = None) -> str:
-        code = code.strip().upper()
+        code = undecorated(code)
         if not MORPHOLOGY.fullmatch(code):
             raise CodeError("is not an ICD-O morphology code")
         return code
+
+    def kind(self, code: str) -> Kind:
+        return "morphology"
+
+    def edition(self) -> object:
+        return sorted(self._titles.listed.items())
 
     def catalogue(self) -> list[str]:
         """Each listed tumour, with its metastasis if it is malignant, at each grade, and with Cantemist's mark."""
@@ -49,6 +55,7 @@ class IcdO(CodeSystem):
         return [title]
 
     def title(self, code: str) -> str:
+        """Any histology may take any behaviour and grade, so an unlisted code has its nearest listed one's title."""
         return self._titles.nearest(code, 3)
 
     def ancestors(self, code: str) -> tuple[Node, Node, Node]:

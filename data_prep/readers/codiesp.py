@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data_prep.codes import Icd10, Kind
-from data_prep.corpus import SPLITS, Corpus, Document, Evidence
+from data_prep.codes.icd10 import DIAGNOSIS, PROCEDURE
+from data_prep.corpus import SPLITS, Corpus, Document, Evidence, content_hash
 from data_prep.downloads import Download
 from data_prep.readers.archive import read_members, tab_rows, verify
 from data_prep.splits import without_copies
@@ -16,6 +17,12 @@ TITLES = Download("codiesp/codiesp_codes.zip", "https://zenodo.org/records/37068
 CREDIT = (
     "CodiEsp (Miranda-Escalada, Gonzalez-Agirre, Armengol-Estapé and Krallinger, 2020), "
     "by the Barcelona Supercomputing Center's Text Mining Unit, CC BY 4.0"
+)
+# Hashes of the leaf titles that the stored study was made with.
+STUDY_TITLES = {"D": "33837e57f452e4c9", "P": "b8561ce2053c5fe9"}
+OTHER_TITLES = (
+    "CodiEsp's list of titles is not the one that the stored study used (content {}, not {}). "
+    "Models that read titles, `evidence` above all, may score differently from ours."
 )
 
 
@@ -36,7 +43,8 @@ TRACKS = {
 def read_codiesp(name: str) -> Corpus:
     track, archive = TRACKS[name], CASES.fetch()
     spanish = track.language == "es"
-    system = Icd10(leaf_titles(TITLES.fetch(), track.letter) if spanish else None)
+    titles = leaf_titles(TITLES.fetch(), track.letter) if spanish else {}
+    system = Icd10(titles, track.kind)
     texts = rf"text_files{'' if spanish else '_en'}/([^/.][^/]*)\.txt"
     tables = read_members(archive, r"((?:train|dev|test)[DPX])\.tsv")
     documents = []
@@ -52,7 +60,14 @@ def read_codiesp(name: str) -> Corpus:
         ]
     verify(archive, documents, track.content)
     background = without_copies(read_members(archive, f"background/{texts}").values(), documents)
-    return Corpus(name, "open", track.language, system, tuple(documents), CREDIT, background)
+    notices = _title_notices(titles, track.letter) if spanish else ()
+    return Corpus(name, "open", track.language, system, tuple(documents), CREDIT, background, notices=notices)
+
+
+def _title_notices(titles: dict[str, str], letter: str) -> tuple[str, ...]:
+    """Other texts are refused, but other titles only reported: the organisers published several lists."""
+    found, expected = content_hash(sorted(titles.items())), STUDY_TITLES[letter]
+    return () if found == expected else (OTHER_TITLES.format(found, expected),)
 
 
 def _evidence(table: str, track: Track, system: Icd10) -> defaultdict[str, list[Evidence]]:
@@ -65,9 +80,14 @@ def _evidence(table: str, track: Track, system: Icd10) -> defaultdict[str, list[
 
 
 def leaf_titles(archive: Path, letter: str) -> dict[str, str]:
-    """Spanish titles of leaf codes. Only some releases of the list have rows for parents too."""
-    table = read_members(archive, rf"codiesp-({letter})_codes\.tsv")[letter]
-    titles = {row[0].replace(".", "").upper(): row[1] for row in tab_rows(table) if row[1]}
+    """Spanish titles of leaf codes. Some releases of the list also have rows for parents and for chapters."""
+    table = read_members(archive, rf"codiesp-({letter})_codes\.tsv")[letter].removeprefix("\ufeff")
+    shape = DIAGNOSIS if letter == "D" else PROCEDURE
+    titles = {}
+    for written, title, *_ in (row for row in tab_rows(table) if len(row) > 1):
+        code = written.strip().replace(".", "").upper()
+        if title and shape.fullmatch(code):
+            titles[code] = title
     return {
         code: titles[code] for code, after in pairwise([*sorted(titles), ""]) if not after.startswith(code)
     }

@@ -80,7 +80,7 @@ def _rare_condition(code: str, system: Icd9) -> Condition:
     plain = " ".join(EMPTY_WORDS.sub("", title.lower()).replace(",", " ").split()[:12]) or title
     plain = re.sub(r"( (of|and|or|with|in|to|by))+$", "", plain)
     short = SHORTHAND.sub(lambda match: PHRASES["shorthand"][match[0]], plain)
-    kind = "procedure" if system.is_procedure(code) else "chronic" if "chronic" in plain else "acute"
+    kind = "procedure" if system.kind(code) == "procedure" else "chronic" if "chronic" in plain else "acute"
     return Condition(code, title, kind, (plain, short))
 
 
@@ -97,7 +97,7 @@ def catalogue(dials: Dials) -> list[Condition]:
         # A V category holds unrelated histories and statuses.
         near = 0 if parent in parents else 0.7 if block in blocks else 1.4
         near += 2 * bool(OUT_OF_PLACE.search(system.title(code)))
-        return near + 0.7 * (code[0] == "V" or system.is_procedure(code)) + random.random()
+        return near + 0.7 * (code[0] == "V" or system.kind(code) == "procedure") + random.random()
 
     others = sorted((code for code in system.billable() if code not in taken), key=oddness)
     members: Counter[str] = Counter()

@@ -48,7 +48,7 @@ def write_mimic_files(dials: Dials, folder: Path) -> None:
                 about = ("2100-01-01", "", "", "Discharge summary", description, "", "")
                 tables["NOTEEVENTS"].writerow((next(rows), *ids, *about, note))
             for place, code in enumerate(admission.codes, start=1):
-                table = tables["PROCEDURES_ICD" if system.is_procedure(code) else "DIAGNOSES_ICD"]
+                table = tables["PROCEDURES_ICD" if system.kind(code) == "procedure" else "DIAGNOSES_ICD"]
                 table.writerow((next(rows), *ids, place, code.replace(".", "")))
             record = {
                 "doc_id": str(admission.admission_id),

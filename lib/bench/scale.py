@@ -71,7 +71,7 @@ def write_files(folder: Path, name: str, size: Size) -> None:
             rare = words[(RARE_WORDS ** generator.random(RARE_WORDS_IN_A_NOTE)).astype(int) - 1]
             notes.writerow((row, row, "Discharge summary", document.text + " ".join(rare)))
             for code in document.codes:
-                (procedures if system.is_procedure(code) else diagnoses).writerow(
+                (procedures if system.kind(code) == "procedure" else diagnoses).writerow(
                     (row, code.replace(".", ""), 9)
                 )
 

@@ -4,6 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.codes import CodeError, Icd9, Icd10, IcdO
+from data_prep.codes.icd10 import CMS_LIST
+from data_prep.codes.retired_procedures import retired_titles
+from data_prep.codes.system import cms_titles
 
 ICD9, ICD10 = Icd9(), Icd10()
 
@@ -72,7 +75,7 @@ def test_ancestors(system, code, ancestors):
     assert [node.id for node in system.ancestors(code)] == ancestors
 
 
-def test_titles_fall_back_on_the_nearest_ancestor():
+def test_titles_of_whole_codes_and_of_their_beginnings():
     assert ICD9.title("428.0") == "Congestive heart failure, unspecified"
     assert ICD9.title("719.70") == ICD9.title("719.7") == "Difficulty in walking"
     assert ICD10.title("0TTB").startswith("Resection of Bladder")
@@ -99,4 +102,42 @@ def test_icd10_agrees_with_the_government_tables(outside_data):
             for code in pd.read_csv(outside_data / "icd10" / file, dtype=str).iloc[:, 0]
             if len(code) == 7
         ]
-        assert {ICD10.is_procedure(ICD10.normalise(code)) for code in codes} == {procedures}
+        assert {ICD10.kind(ICD10.normalise(code)) == "procedure" for code in codes} == {procedures}
+
+
+@pytest.mark.parametrize(
+    ("written", "normal"),
+    {
+        "qa00101": "QA0.0101",
+        "A17.0†": "A17.0",
+        "G01*": "G01",
+        "I64.-": "I64",
+        "J81–": "J81",
+        "I10X": "I10",
+        "J90.X": "J90",
+        "C73X": "C73",
+        "B24X": "B24",
+        "M45X9": "M45.9",
+        "J09X1": "J09.X1",
+        "W19.XXX": "W19.XXX",
+    }.items(),
+)
+def test_decorations_are_dropped_and_a_real_x_is_kept(written, normal):
+    assert ICD10.normalise(written) == normal and ICD10.title(normal)
+
+
+def test_a_retired_code_has_its_own_title_and_an_invented_one_has_none():
+    assert ICD10.title("0BQS4ZZ") == "Repair Left Diaphragm, Percutaneous Endoscopic Approach"
+    assert ICD10.title("I64").startswith("Stroke") and ICD10.title("T81.4XXA").endswith("initial encounter")
+    assert not any(map(ICD10.title, ["I10.99", "M81.403", "V15.82", "0BQY4ZZ"])) and not ICD9.title("401.77")
+
+
+def test_every_code_of_the_government_tables_is_known(outside_data):
+    procedures = pd.read_csv(outside_data / "icd10/pcs_codes.csv.gz", dtype=str, index_col=0)["title"]
+    living = cms_titles(CMS_LIST.format("pcs"))
+    assert retired_titles(living) == {
+        code: title for code, title in procedures.items() if len(code) == 7 and code not in living
+    }
+    diagnoses = pd.read_csv(outside_data / "icd10/cm_codes.csv.gz", dtype=str).iloc[:, 0]
+    normal = [ICD10.normalise(code, "diagnosis") for code in diagnoses]
+    assert all(map(ICD10.title, normal)) and [code.replace(".", "") for code in normal] == list(diagnoses)
