@@ -27,6 +27,8 @@ def load_corpus(
     split: str | None = None,
     system: str | None = None,
     language: str | None = None,
+    text_column: str | None = None,
+    codes_column: str | None = None,
 ) -> Corpus:
     """Read a corpus.
 
@@ -36,6 +38,8 @@ def load_corpus(
         split: `given` (the default) keeps the published or the file's own split; `patient` makes a new one.
         system: A file's code system, `icd9`, `icd9-dx` (diagnoses only) or `icd10`. By default the codes must show it.
         language: A file's language. English by default.
+        text_column: A file's column of notes, if it is not called `text`.
+        codes_column: Its column of codes, if it is not called `codes`. Separate several names with commas.
     """
     name = str(name)
     check_choice(split or "given", ("given", "patient"), "split")
@@ -43,11 +47,13 @@ def load_corpus(
     named = is_named(name)
     if data and name not in mimic.SETTINGS:
         raise UserError("--data is only for MIMIC. To read open corpora from a folder, set ICDBOOK_DATA.")
-    if named and (system or language):
-        raise UserError("--system and --language are only for a file of your own notes.")
+    if named and (system or language or text_column or codes_column):
+        raise UserError(
+            "--system, --language and the names of columns are only for a file of your own notes."
+        )
 
     if not named:
-        corpus = _read_file(Path(name).expanduser(), system, language, by_patient)
+        corpus = _read_file(Path(name).expanduser(), system, language, by_patient, text_column, codes_column)
     elif name in mimic.SETTINGS:
         if not data or not Path(data).expanduser().is_dir():
             raise UserError(f"{name} needs --data DIR, a folder that holds your own PhysioNet download.")
@@ -61,7 +67,14 @@ def load_corpus(
     return replace(corpus, notices=(*corpus.notices, *leak_notices(corpus.documents)))
 
 
-def _read_file(path: Path, system: str | None, language: str | None, by_patient: bool) -> Corpus:
+def _read_file(
+    path: Path,
+    system: str | None,
+    language: str | None,
+    by_patient: bool,
+    text_column: str | None,
+    codes_column: str | None,
+) -> Corpus:
     if not path.is_file():
         if path.suffix or path.exists():
             raise UserError(f"There is no file {path}.")
@@ -69,4 +82,5 @@ def _read_file(path: Path, system: str | None, language: str | None, by_patient:
     about = prepared_about(path)
     system, language = system or about.get("system"), language or about.get("language", "en")
     check_choice(language, LANGUAGES, "language")
-    return read_own_notes(path, system, language, by_patient)
+    prepared = "format_version" in about and system == about["system"] and not codes_column
+    return read_own_notes(path, system, language, by_patient, text_column, codes_column, prepared)

@@ -25,7 +25,11 @@ class Evidence:
 
 @dataclass(frozen=True, repr=False)
 class Document:
-    """A coded note. It has no `repr`, so that its text cannot slip into a log."""
+    """A coded note. It has no `repr`, so that its text cannot slip into a log.
+
+    Attributes:
+        as_given: The user's cell, if `text` is a tidied form of it. Spans that the user sees must index this.
+    """
 
     doc_id: str
     patient_id: str
@@ -33,6 +37,11 @@ class Document:
     text: str
     codes: tuple[str, ...]
     evidence: tuple[Evidence, ...] = ()
+    as_given: str = ""
+
+    @property
+    def original(self) -> str:
+        return self.as_given or self.text
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -113,10 +122,23 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the parsed content, the same however the files were packed."""
+        """A hash of the notes and their codes, the same however the files were packed."""
         rows = ((each.doc_id, each.split, each.text, each.codes) for each in self.documents)
         others = (*self.background, *sorted(self.valid_codes or ()))
         return content_hash([self.language, self.system.name, content_hash(rows), *others])
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that a run can learn from or be scored on: also patients, evidence, titles and the tree."""
+        notes = (
+            (document.patient_id, [(item.code, item.spans) for item in document.evidence])
+            for document in self.documents
+        )
+        codes = sorted({code for document in self.documents for code in document.codes})
+        meanings = ((self.system.wordings(code), self.system.lineage(code)) for code in codes)
+        return content_hash(
+            [self.fingerprint, self.kind, content_hash(notes), content_hash(meanings), self.system.edition()]
+        )
 
 
 def content_hash(items: Iterable[object]) -> str:

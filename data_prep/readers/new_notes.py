@@ -1,37 +1,90 @@
 """Notes to be coded: text files, folders of them, standard input, or a table."""
 
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from data_prep.errors import UserError
-from data_prep.readers.own_notes import MOST_CHARACTERS, cell_text
-from data_prep.readers.tables import FORMATS, decode, is_blank, read_table, read_text
+from data_prep.readers.cells import FORMATS, Cells, is_blank, separated_rows
+from data_prep.readers.own_notes import MOST_CHARACTERS, check_note
+from data_prep.readers.tables import Row, cell_text, column_name, has_columns, read_table, under_header
+from data_prep.readers.text_files import file_type, plain_text, read_text
+
+Notes = Iterator[tuple[str, str]]
+NOT_PLAIN_TEXT = {".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".xml", ".xls", ".ods", ".zip"}
+# How PDF, RTF, XML, HTML and JSON start, whatever the file is called.
+MARKUP = re.compile(r"""\s*(%PDF-|\{\\rtf|<\?xml|<!doctype|<html|(\[\s*)?\{\s*")""", re.IGNORECASE)
+# Two or more short names with tabs between them, and then a row. A form's `Name:<tab>` is no header.
+OTHER_TABLE = re.compile(r"\s*[\w -]{1,30}(\t[\w -]{1,30})+\r?\n[^\t\n]+\t")
 
 
-def _notes_in(path: Path) -> Iterator[tuple[str, str]]:
-    if str(path) == "-":
-        yield "stdin", decode(sys.stdin.buffer.read())
-    elif path.is_dir():
-        files = sorted(
-            each for each in path.iterdir() if each.suffix.lower() == ".txt" and each.name[0] != "."
+def _rows(rows: Iterable[Row], path: Path, stem: str, text_name: str) -> Notes:
+    """A table with a row for each note and code repeats its notes, and each is coded once."""
+    texts: dict[str, str] = {}
+    for place, (number, cells) in enumerate(rows, start=1):
+        if text_name not in cells and file_type(path) != ".xlsx":
+            raise UserError(
+                f"Row {number} ends before its text. Put quotes round a note that has line breaks."
+            )
+        check_note(number, cells.get(text_name), path)
+        name = cell_text(number, cells, "doc_id") if "doc_id" in cells else f"{stem}-{place}"
+        text = "" if is_blank(cells.get(text_name)) else str(cells[text_name])
+        if name not in texts or text not in ("", texts[name]):
+            texts[name] = text
+            yield name, text
+
+
+def _in_text(text: str, path: Path, stem: str, text_name: str) -> Notes:
+    """One note, unless the text turns out to be a table of them."""
+
+    def is_header(cells: Cells) -> bool:
+        return len(cells) > 1 and has_columns(cells, [text_name])
+
+    rows = separated_rows(text, is_header)
+    if first := next(rows, None):
+        yield from _rows(under_header(first[1], rows, path.name, [text_name]), path, stem, text_name)
+    elif MARKUP.match(text):
+        raise UserError(
+            f"{path.name} is not plain text. Save it as text, or give a table its ending, such as .json."
         )
+    elif OTHER_TABLE.match(text) and all("\t" in line for line in text.strip().splitlines()):
+        raise UserError(
+            f"{path.name} looks like a table of notes. Name its column of notes with --text-column."
+        )
+    else:
+        yield stem, text
+
+
+def _notes_in(path: Path, text_name: str) -> Notes:
+    kind = file_type(path)
+    stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    if str(path) == "-":
+        yield from _in_text(
+            plain_text(sys.stdin.buffer.read(), "Standard input"), Path("stdin"), "stdin", text_name
+        )
+    elif path.is_dir():
+        files = sorted(file for file in path.iterdir() if file_type(file) == ".txt" and file.name[0] != ".")
         if not files:
             raise UserError(f"{path} has no .txt files.")
-        yield from ((each.stem, read_text(each)) for each in files)
-    elif path.suffix.lower() in set(FORMATS) - {".txt"}:
-        for place, (number, cells) in enumerate(read_table(path, ("text",)), start=1):
-            name = cell_text(number, cells, "doc_id") if "doc_id" in cells else f"{path.stem}-{place}"
-            yield name, "" if is_blank(cells.get("text")) else str(cells["text"])
+        for file in files:
+            yield from _notes_in(file, text_name)
+    elif kind in NOT_PLAIN_TEXT:
+        raise UserError(
+            f"{path.name} is not plain text. Save it as a .txt file, or a table of notes as .csv or .xlsx."
+        )
+    elif kind in FORMATS and kind != ".txt":
+        hint = f"the column {text_name}. If yours has another name, give it with --text-column."
+        yield from _rows(read_table(path, [text_name], hint=hint), path, stem, text_name)
     else:
-        yield path.stem, read_text(path)
+        yield from _in_text(read_text(path), path, stem, text_name)
 
 
-def read_new_notes(paths: Sequence[Path]) -> dict[str, str]:
+def read_new_notes(paths: Sequence[Path], text_column: str | None = None) -> dict[str, str]:
     """Texts by id. A file's id is its stem; a row's is its `doc_id`, or the table's stem and its place."""
     notes: dict[str, str] = {}
     for path in paths:
-        for name, text in _notes_in(path):
+        for name, text in _notes_in(path, column_name(text_column or "text")):
             if name in notes:
                 raise UserError(
                     f"Note {len(notes) + 1}, in {path}, has the same name or doc_id as an earlier one."

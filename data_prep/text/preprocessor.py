@@ -17,8 +17,9 @@ from data_prep.text.headings import find_sections
 from data_prep.text.section_types import UNTYPED, SectionTypes, commonest_headings
 from data_prep.text.tokens import Tokens, TokenStyle, tokenizer
 
-VERSION = 1  # Raise it when the same text gives other ids, so that nothing stale is reused.
+VERSION = 2  # Raise it when the same text gives other ids, so that nothing stale is reused.
 PADDING, UNKNOWN = 0, 1
+SPECIAL_WORDS = ["<PADDING>", "<UNKNOWN>"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,15 +70,18 @@ class Preprocessor:
         for text in progress(corpus.fitting_texts, "Vocabulary"):
             counts.update(set(tokenise(text).words))
         kept = sorted(word for word, count in counts.items() if count >= settings.min_documents)
-        fitted = cls(
-            settings, corpus.language, ["<PADDING>", "<UNKNOWN>", *kept], SectionTypes.fit([], (), 0)
-        )
+        fitted = cls(settings, corpus.language, [*SPECIAL_WORDS, *kept], SectionTypes.fit([], (), 0))
         if settings.section_types:
             texts = [document.text for document in corpus.split("train")]
             sections = (each for text in progress(texts, "Section types") for each in fitted.bodies(text))
             headings = commonest_headings(texts, settings.section_types)
             fitted.types = SectionTypes.fit(headings, sections, len(fitted.words))
         return fitted
+
+    def is_sorted(self) -> bool:
+        """Whether the words are in the order that `fit` leaves them in."""
+        known = self.words[UNKNOWN + 1 :]
+        return self.words[: UNKNOWN + 1] == SPECIAL_WORDS and known == sorted(set(known))
 
     def tokenise(self, text: str) -> Tokens:
         return tokenizer(self.settings.tokens, self.language, self.settings.lemmas)(text)

@@ -48,7 +48,12 @@ def audit(corpus: Corpus) -> pd.DataFrame:
     if reason := why_not(corpus):
         raise UserError(reason)
     rows = [
-        (each.doc_id, each.patient_id, coded_status(each.codes), *read_smoking(each.text, corpus.language))
+        (
+            each.doc_id,
+            each.patient_id,
+            coded_status(each.codes),
+            *read_smoking(each.original, corpus.language),
+        )
         for each in progress(corpus.documents, "Reading")
     ]
     return pd.DataFrame(rows, columns=["doc_id", "patient_id", "coded", "stated", "evidence", "judgement"])

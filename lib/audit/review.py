@@ -9,9 +9,11 @@ import pandas as pd
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from data_prep.readers.tables import is_blank, read_table
-from data_prep.storage import digest, write_private
+from data_prep.readers.cells import is_blank
+from data_prep.readers.tables import read_table
+from data_prep.storage import digest, write_whole
 from data_prep.text.printable import one_line
+from data_prep.text.tidy import unix_lines
 from lib.audit.estimates import Share, outcomes
 from lib.audit.smoking import STATUSES
 
@@ -26,7 +28,12 @@ INSTRUCTIONS = (
 
 def _case_names(corpus: Corpus) -> list[str]:
     """Names that no spreadsheet turns into numbers, and that change if the note does."""
-    return [f"case-{digest(each.doc_id, each.text)}" for each in corpus.documents]
+    names = []
+    for document in corpus.documents:
+        # Accents are left as they were given, so that sheets of format 1 keep their names.
+        text = unix_lines(document.as_given).strip() or document.text
+        names.append(f"case-{digest(document.doc_id, text)}")
+    return names
 
 
 def _categories(notes: pd.DataFrame) -> list[np.ndarray]:
@@ -54,11 +61,11 @@ def write_sheet(corpus: Corpus, notes: pd.DataFrame, path: Path) -> int:
     names = _case_names(corpus)
     rows = [[INSTRUCTIONS], list(COLUMNS)]
     for row in cases_to_review(notes):
-        note, text = notes.iloc[row], corpus.documents[row].text
+        note, text = notes.iloc[row], corpus.documents[row].original
         evidence = " … ".join(text[start:end] for start, end in note["evidence"])[:5000]
         cells = [names[row], note["doc_id"], note["stated"], note["coded"], evidence, ""]
         rows.append(list(map(one_line, cells)))
-    write_private(path, _workbook(rows) if path.suffix.lower() == ".xlsx" else _separated(rows))
+    write_whole(path, _workbook(rows) if path.suffix.lower() == ".xlsx" else _separated(rows))
     return len(rows) - 2
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from data_prep.corpus import Span
+from data_prep.text.headings import inline_headings
+from data_prep.text.tidy import Tidied
 from lib.audit.cues import CUES, Cues
 
 Status = Literal["current", "past", "never", "unmentioned"]
@@ -38,7 +40,9 @@ class Statement(NamedTuple):
 
 def _clauses(text: str) -> Iterator[Span]:
     start = 0
-    for end in (*(match.end() for match in CLAUSE_END.finditer(text)), len(text)):
+    ends = {match.end() for match in CLAUSE_END.finditer(text)}
+    ends |= {start for _, start, _ in inline_headings(text)}
+    for end in sorted(ends | {len(text)}):
         if clause := text[start:end].strip():
             yield (first := text.index(clause, start)), first + len(clause)
         start = end
@@ -110,7 +114,8 @@ def _read_clause(clause: str, cues: Cues) -> tuple[Status, bool]:
 
 def read_smoking(text: str, language: str) -> Statement:
     """The patient's status. `never` is any denial with no sign of past smoking."""
-    cues = CUES[language]
+    cues, tidied = CUES[language], Tidied(text)
+    text = tidied.text
     read: list[tuple[Status, bool, Span]] = []
     borderline, follows_mention = False, False
     for start, end in _clauses(text) if cues.mention.search(text.lower()) else ():
@@ -139,4 +144,5 @@ def read_smoking(text: str, language: str) -> Statement:
     status, explicit = next((each for each in ranked if each in said), ("unmentioned", True))
     conflict = (("current", True) in said and ("past", True) in said) or {"current", "never"} <= statuses
     only_history = status == "past" and not explicit and "never" not in statuses
-    return Statement(status, tuple(span for *_, span in read), borderline or conflict or only_history)
+    evidence = tuple(tidied.spans_as_given([span for *_, span in read]))
+    return Statement(status, evidence, borderline or conflict or only_history)

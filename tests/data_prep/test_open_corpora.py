@@ -11,6 +11,7 @@ from data_prep.corpus import SPLITS, Document
 from data_prep.downloads import Download
 from data_prep.errors import UserError
 from data_prep.readers import codiesp
+from data_prep.readers.archive import read_members
 from data_prep.splits import without_copies
 
 
@@ -28,6 +29,7 @@ def test_published_counts(outside_data, name, sizes, assignments, labels):
     assert [len(corpus.split(split)) for split in SPLITS] == sizes
     assert sum(len(each.codes) for each in corpus.documents) == assignments
     assert len(corpus.labels) == labels and all(map(corpus.system.title, corpus.labels))
+    assert not any("titles" in notice for notice in corpus.notices)
     assert not {each.text for each in corpus.documents if each.split != "train"} & set(corpus.background)
     spans = [(each, span) for each in corpus.documents for item in each.evidence for span in item.spans]
     assert bool(spans) == (corpus.language == "es")
@@ -98,3 +100,41 @@ def test_a_downloaded_corpus_is_verified_by_content(outside_data, serve, monkeyp
 def test_cantemists_scorer_accepts_every_listed_code_with_a_title_or_not(outside_data):
     corpus = load_corpus("cantemist")
     assert "8140/3/H" in corpus.valid_codes and set(corpus.labels) <= corpus.valid_codes
+
+
+def test_rows_that_are_no_codes_change_nothing_and_other_titles_are_told(outside_data, tmp_path, monkeypatch):
+    expected = load_corpus("codiesp-d")
+    table = read_members(codiesp.TITLES.fetch(), r"codiesp-(D)_codes\.tsv")["D"]
+
+    def with_titles(rows):
+        with zipfile.ZipFile(tmp_path / "titles.zip", "w") as archive:
+            archive.writestr("codiesp-D_codes.tsv", rows)
+        monkeypatch.setattr(codiesp, "TITLES", Download(str(tmp_path / "titles.zip"), ""))
+        return load_corpus("codiesp-d")
+
+    marked = with_titles("CAP.02\tNeoplasias\tNeoplasms\nA00-A09\tBloque\tBlock\n" + table)
+    assert marked.key == expected.key and marked.system.catalogue() == expected.system.catalogue()
+    assert not marked.notices
+    other = with_titles(table.replace("lera", "lerra", 1))
+    assert other.key != expected.key and "not the one that the stored study used" in other.notices[0]
+
+
+def test_a_download_says_who_asks_and_what_the_server_answered(serve, tmp_path, monkeypatch):
+    agents = []
+
+    def refuse(handler):
+        agents.append(handler.headers["User-Agent"])
+        handler.send_error(403)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", refuse)
+    with pytest.raises(UserError, match="HTTP 403 Forbidden"):
+        Download("list.csv", f"{serve(tmp_path)}/list.csv").fetch()
+    assert agents[0].startswith("icdbook/")
+
+
+def test_a_damaged_download_is_fetched_again(serve, tmp_path):
+    with zipfile.ZipFile(tmp_path / "cases.zip", "w") as archive:
+        archive.writestr("a.txt", "A case.")
+    download = Download("cases.zip", f"{serve(tmp_path)}/cases.zip")
+    download.fetch().write_bytes(b"cut")
+    assert download.fetch().read_bytes() == (tmp_path / "cases.zip").read_bytes()

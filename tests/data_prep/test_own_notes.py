@@ -11,7 +11,7 @@ from data_prep.corpus import SPLITS, Document
 from data_prep.errors import UserError
 from data_prep.prepared import write_prepared
 from data_prep.readers import code_cells
-from data_prep.readers.tables import decode
+from data_prep.readers.text_files import decode
 from data_prep.splits import leak_notices, split_by_patient
 
 NOTES = pd.DataFrame(

@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from data_prep.text.headings import find_sections
 from data_prep.text.preprocessor import UNKNOWN, Preprocessor, TextSettings
 from data_prep.text.section_types import word_counts
+from data_prep.text.tidy import Tidied
 from data_prep.text.tokens import tokenizer
 
 DISCNET = TextSettings(tokens="spacy", lemmas=True, section_types=100)
@@ -119,3 +122,20 @@ def test_encoding_leaves_the_words_as_they_were_tokenised(fitted, simulated):
     text = simulated.documents[0].text
     expected = fitted.word_ids(fitted.tokenise(text).words)
     assert np.array_equal(fitted.encode(text, 10_000).words, expected)
+
+
+def test_headings_of_a_note_that_lost_its_line_breaks():
+    text = "ALLERGIES: Penicillin Social History: HTN WOUND CHECK: dry, BP: 120. Evolución Sin cambios."
+    found = {section.heading: text[section.body : section.end].strip() for section in find_sections(text)}
+    assert list(found) == ["allergies", "social history", "htn wound check", "evolución"]
+    assert found["allergies"] == "Penicillin" and found["evolución"] == "Sin cambios."
+    assert [section.heading for section in find_sections("We made a plan. Impression: gout.")] == [""]
+
+
+@given(st.lists(st.sampled_from(["a", "e\u0301", "é", "n\u0303", " ", "\r\n", "\n", "😀"])))
+def test_each_tidied_character_leads_back_to_the_ones_that_were_given(pieces):
+    given_text = "".join(pieces)
+    tidied = Tidied(given_text)
+    assert tidied.text == unicodedata.normalize("NFC", given_text).replace("\r\n", "\n")
+    spans = tidied.spans_as_given([(place, place + 1) for place in range(len(pieces))])
+    assert [given_text[start:end] for start, end in spans] == pieces

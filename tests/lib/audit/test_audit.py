@@ -7,10 +7,12 @@ import pytest
 from openpyxl import load_workbook
 
 from data_prep.codes import Icd9
+from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus, Document
 from data_prep.errors import UserError
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import read_truth
+from data_prep.storage import digest
 from lib.audit import estimates, queue, review
 from lib.audit.command import smoking_report
 from tests.support import icdbook
@@ -150,3 +152,19 @@ def test_the_command_writes_only_json(tmp_path):
         ("a", "past", "current"),
         ("b", "unmentioned", "none"),
     ]
+
+
+def test_spans_index_the_users_cell_and_an_older_sheet_still_fits(tmp_path):
+    cells = [
+        "  Visto hoy.\r\n\r\nHa\u0301bito taba\u0301quico activo.",
+        "ANTECEDENTES FAMILIARES: Madre con asma HÁBITOS TÓXICOS: Fuma",
+    ]
+    pd.DataFrame({"text": cells, "codes": "I10"}).to_csv(tmp_path / "notes.csv", index=False)
+    corpus = load_corpus(tmp_path / "notes.csv", language="es")
+    notes = estimates.audit(corpus)
+    assert list(notes["stated"]) == ["current", "current"]
+    quoted = [cell[slice(*spans[0])] for cell, spans in zip(cells, notes["evidence"], strict=True)]
+    assert quoted == ["Ha\u0301bito taba\u0301quico activo.", "HÁBITOS TÓXICOS: Fuma"]
+    name = digest("1", "Visto hoy.\n\nHa\u0301bito taba\u0301quico activo.")
+    (tmp_path / "sheet.csv").write_text(f"case,true_status\ncase-{name},past\n")
+    assert review.read_sheet(corpus, tmp_path / "sheet.csv") == {0: "past"}
