@@ -37,10 +37,39 @@ System = Annotated[
 Language = Annotated[
     str | None, Option(help="The language of your own notes, such as en (the default) or es.")
 ]
+TextColumn = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column of notes, if it is not `text`.")
+]
+CodesColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Its column of codes, if it is not `codes`. Commas separate several."),
+]
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
 ]
 Json = Annotated[bool, Option("--json", help="Write only JSON to standard output.")]
+
+
+def choose_device(name: str | None) -> None:
+    """Through the environment, which the notebooks and the study's processes inherit."""
+    if name:
+        os.environ["ICDBOOK_DEVICE"] = name
+
+
+Device = Annotated[
+    str | None,
+    Option(
+        metavar="auto|cpu|cuda",
+        callback=choose_device,
+        help="By default the GPU, if there is one that works.",
+    ),
+]
+
+
+def tell_device() -> None:
+    from lib.training.hardware import device_notice
+
+    tell(device_notice())
 
 
 def tell(message: str) -> None:
@@ -103,14 +132,18 @@ def build(
     split: Split = None,
     system: System = None,
     language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
+    device: Device = None,
 ) -> None:
     """Run the notebooks and build the book."""
     from lib.book.build import build_book
     from lib.book.execution import default_jobs
 
-    source = source_of(corpus, data, split, system, language)
+    source = source_of(corpus, data, split, system, language, text_column, codes_column)
     with opened(source, out) as loaded:
         loaded.check_trainable()
+    tell_device()
     parameters = {name: value for name, value in vars(source).items() if name not in ("variant", "stamp")}
     parameters |= {"size": size, "show_text": show_text}
     index = build_book(parameters, out, loaded.private and show_text, tell, jobs or default_jobs(loaded))
@@ -125,6 +158,8 @@ def prepare(
     split: Split = None,
     system: System = None,
     language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
 ) -> None:
     """Read a corpus and write it as one Parquet table."""
     from data_prep.corpus import SPLITS
@@ -132,7 +167,7 @@ def prepare(
     from data_prep.storage import check_vacant
 
     check_vacant(out)
-    with opened(source_of(corpus, data, split, system, language), out) as loaded:
+    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
         sizes = ", ".join(f"{len(loaded.split(name)):,} {name}" for name in SPLITS)
         print(f"Wrote {write_prepared(loaded, out)}: {sizes} documents and {len(loaded.labels):,} labels.")
 
@@ -150,18 +185,24 @@ def train(
     split: Split = None,
     system: System = None,
     language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
+    device: Device = None,
 ) -> None:
     """Train one model and store the run. Prints dev scores; test scores are in run.json."""
     from data_prep.storage import check_vacant, write_json
-    from lib.analysis.exports import compute_exports
+    from lib.analysis.exports import compute_exports, without_headings
     from lib.recipes import default_recipe, settings_for
     from lib.runs import train_run
 
     chosen = {"seed": seed, **parse_changes(changes)}
     check_vacant(out)
-    with opened(source_of(corpus, data, split, system, language), out) as loaded:
-        run = train_run(loaded, settings_for(model, default_recipe(loaded), chosen), out)
-        write_json(out / "exports.json", compute_exports(run, loaded))
+    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
+        settings = settings_for(model, default_recipe(loaded), chosen)
+        tell_device()
+        run = train_run(loaded, settings, out)
+        exported = compute_exports(run, loaded)
+        write_json(out / "exports.json", without_headings(exported) if loaded.private else exported)
     cut = sum(run.record["truncated"].values())
     tell(f"{cut:,} of {len(loaded.documents):,} notes were cut at {run.settings.max_tokens:,} tokens.")
     print(
@@ -170,6 +211,8 @@ def train(
     print("Dev scores:")
     shown = ("map", "precision_at_8", "micro_f1", "macro_f1_harmonic_present", "micro_auc")
     print_scores({name: run.metrics["dev"][name] for name in shown})
+    if run.warning:
+        tell(f"Warning: {run.warning}")
 
 
 @app.command()
@@ -196,6 +239,9 @@ def study(
     split: Split = None,
     system: System = None,
     language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
+    device: Device = None,
 ) -> None:
     """Train the runs of the papers' tables and write the tables. Finished runs are skipped."""
     from lib.study import command
@@ -206,16 +252,18 @@ def study(
         raise UserError("Give either --jobs or --scheduler, and either --dry-run or --verify.")
     if "seed" in (overrides := parse_changes(changes)):
         raise UserError("A study's seeds are set by --seeds.")
-    source = source_of(corpus, data, split, system, language)
+    source = source_of(corpus, data, split, system, language, text_column, codes_column)
     with opened(source, out) as loaded:
         loaded.check_trainable()
         planned = Study(source, seeds, overrides, model or ())
         names = planned.table_names(table or ())
+        if not scheduler:
+            tell_device()
         if dry_run:
             command.dry_run(planned.tasks(names))
         elif verify:
-            as_stored = not (overrides or model or split)
-            command.verify(planned.tasks(names), stored_for(corpus, table or ()) if as_stored else ())
+            stored = () if overrides or split else stored_for(corpus, table or (), model or ())
+            command.verify(planned.tasks(names), stored)
         else:
             folder = out or Path(
                 "_build/study", Path(corpus).stem if loaded.kind == "own" else corpus.replace(":", "-")
@@ -237,27 +285,33 @@ def predict(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a new web page with highlights.")
     ] = None,
+    text_column: TextColumn = None,
+    device: Device = None,
 ) -> None:
     """Code new notes with a stored run, and show the evidence."""
     from data_prep.readers.new_notes import read_new_notes
-    from data_prep.storage import write_private
+    from data_prep.storage import check_new_file, write_whole
     from lib import predict as coding
     from lib.privacy import errors_withheld
     from lib.runs import Run
 
-    if html and html.exists():
-        raise UserError(f"{html} already exists. Remove it or choose another name.")
+    if html:
+        check_new_file(html)
     with errors_withheld(allowed=False):
-        stored, notes = Run(run), read_new_notes(paths)
+        stored, notes = Run(run), read_new_notes(paths, text_column)
+        tell_device()
         predictions = coding.predict(stored, notes, top)
-        if limited := sum(bool(each["notice"]) for each in predictions):
+        if stored.warning:
+            tell(f"Warning: {stored.warning}")
+        if limited := sum(prediction["notice"] != stored.warning for prediction in predictions):
             tell(
-                f"Notes that were empty, cut or mostly unknown to the model: {limited:,}. Each has a notice."
+                "Notes that were empty, cut, mostly unknown to the model, or have more assigned codes than are "
+                f"listed: {limited:,}. Each has a notice."
             )
         if html or not as_json:
             from lib import prediction_views as views
         if html:
-            write_private(html, views.as_page(predictions, notes).encode())
+            write_whole(html, views.as_page(predictions, notes).encode())
         print(json.dumps(predictions) if as_json else views.as_text(predictions, notes))
 
 
@@ -265,33 +319,19 @@ def predict(
 def evaluate(
     gold: Annotated[Path, Argument(metavar="GOLD", help="Rows of document and code.")],
     predicted: Annotated[
-        Path, Argument(metavar="PREDICTED", help="The same, each document's best code first.")
+        Path, Argument(metavar="PREDICTED", help="The same, with a score or with the best code first.")
     ],
     valid_codes: Annotated[
-        Path | None, Option(metavar="FILE", help="Drop predictions that no line starts with.")
+        Path | None, Option(metavar="FILE", help="Drop predictions that are not in this list.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Score predictions as the CodiEsp and Cantemist shared tasks do."""
-    from data_prep.readers.rankings import read_rankings
-    from data_prep.readers.tables import read_text
-    from lib.metrics.official import official_scores
+    from lib import evaluate as scoring
 
-    truth, ranked = read_rankings(gold), read_rankings(predicted)
-    if not truth:
-        raise UserError(f"{gold.name} has no rows of document and code.")
-    if ranked and truth.keys().isdisjoint(ranked):
-        raise UserError(
-            f"No document in {predicted.name} is in {gold.name}. Check the names and the order of columns."
-        )
-    if unscored := len(ranked.keys() - truth.keys()):
-        tell(f"Predicted documents with no gold code, not scored: {unscored:,}.")
-    valid = (
-        [line.split()[0] for line in read_text(valid_codes).split("\n") if line.strip()]
-        if valid_codes
-        else None
-    )
-    scores = official_scores(truth, ranked, valid=valid)
+    scores, notices = scoring.evaluate(gold, predicted, valid_codes)
+    for notice in notices:
+        tell(notice)
     if as_json:
         print(json.dumps(scores, indent=1))
     else:
@@ -310,13 +350,17 @@ def audit(
     split: Split = None,
     system: System = None,
     language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
 ) -> None:
     """Compare what the notes say about smoking with how they were coded."""
     from lib.audit.command import queue_report, smoking_report
 
     if review and code:
         raise UserError("--review is for the smoking audit, so it does not go with --code.")
-    with opened(source_of(corpus, data, split, system, language), review) as loaded:
+    with opened(
+        source_of(corpus, data, split, system, language, text_column, codes_column), review
+    ) as loaded:
         content, text = queue_report(loaded, code) if code else smoking_report(loaded, review)
     print(json.dumps(content) if as_json else text)
 
@@ -325,10 +369,12 @@ def audit(
 def bench(
     only: Annotated[str, Option(metavar="TEXT", help="Run only the cases with this in their name.")] = "",
     as_json: Json = False,
+    device: Device = None,
 ) -> None:
     """Measure speed and memory side by side with the baselines. Takes about ten minutes and 8 GB."""
     from lib.bench.cases import run_benchmark
 
+    tell_device()
     rows = run_benchmark(only, tell)
     if as_json:
         print(json.dumps(list(rows), indent=1))

@@ -7,8 +7,11 @@ from typing import TypedDict
 import numpy as np
 from scipy.special import expit
 
+from data_prep.codes import SYSTEMS, Kind
+from data_prep.errors import UserError
 from data_prep.progress import progress
 from data_prep.text.preprocessor import UNKNOWN, EncodedNote
+from data_prep.text.tidy import Tidied
 from lib.runs import Run
 
 FEWEST_LISTED, NOTES_AT_ONCE = 10, 256
@@ -22,6 +25,7 @@ class Span(TypedDict):
 
 class Code(TypedDict):
     code: str
+    kind: Kind
     title: str
     score: float
     assigned: bool
@@ -29,9 +33,10 @@ class Code(TypedDict):
 
 
 class Prediction(TypedDict):
-    """A note's codes, best first. `notice` is empty unless something about the note limits the answer."""
+    """A note's codes, best first. `notice` is empty unless something limits the answer."""
 
     doc_id: str
+    system: str
     codes: list[Code]
     notice: str
 
@@ -51,29 +56,45 @@ def _rank(
         )
     assigned = (logits >= run.threshold) & (unknown <= MOST_UNKNOWN)
     best = np.argsort(-logits, kind="stable")[: top or max(FEWEST_LISTED, assigned.sum())]
+    if unlisted := assigned.sum() - assigned[best].sum():
+        notices.append(f"Assigned codes that are not among the {top} listed: {unlisted}.")
     return dict(zip(best.tolist(), assigned[best].tolist(), strict=True)), " ".join(notices)
 
 
-def _predict_together(run: Run, texts: Mapping[str, str], top: int | None) -> Iterator[Prediction]:
-    notes = run.coder.encode(texts.values())
+def _predict_together(run: Run, given: Mapping[str, str], top: int | None) -> Iterator[Prediction]:
+    texts = [Tidied(text) for text in given.values()]
+    notes = run.coder.encode(tidied.text for tidied in texts)
     scores = run.coder.score_notes(notes)
+    if not np.isfinite(scores).all():
+        raise UserError(
+            f"The model in {run.folder} diverged in training, and gives no scores. Train it again."
+        )
     ranked = [
-        _rank(run, text, note, logits, top)
-        for text, note, logits in zip(texts.values(), notes, scores, strict=True)
+        _rank(run, tidied.text, note, logits, top)
+        for tidied, note, logits in zip(texts, notes, scores, strict=True)
     ]
     evidence = run.coder.evidence(notes, [list(listed) for listed, _ in ranked])
-    for doc_id, logits, (listed, notice), found in zip(texts, scores, ranked, evidence, strict=True):
+    system = SYSTEMS.get(run.system)
+    for doc_id, tidied, logits, (listed, notice), found in zip(
+        given, texts, scores, ranked, evidence, strict=True
+    ):
         codes: list[Code] = [
             {
                 "code": run.labels.codes[column],
+                "kind": system.kind(run.labels.codes[column]) if system else "diagnosis",
                 "title": run.labels.titles[column],
                 "score": float(expit(float(logits[column]))),
                 "assigned": assigned,
-                "evidence": [{"start": start, "end": end} for start, end in spans],
+                "evidence": [{"start": start, "end": end} for start, end in tidied.spans_as_given(spans)],
             }
             for (column, assigned), spans in zip(listed.items(), found, strict=True)
         ]
-        yield {"doc_id": doc_id, "codes": codes, "notice": notice}
+        yield {
+            "doc_id": doc_id,
+            "system": run.system,
+            "codes": codes,
+            "notice": f"{run.warning} {notice}".strip(),
+        }
 
 
 def predict(run: Run, notes: Mapping[str, str], top: int | None = None) -> list[Prediction]:

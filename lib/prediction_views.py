@@ -28,21 +28,29 @@ BODY
 </html>
 """
 SWITCHED_CODES = 20
+SYSTEM_NAMES = {"icd9": "ICD-9-CM", "icd10": "ICD-10", "icdo": "ICD-O-3"}
 
 
 def _quoted(code: Code, text: str) -> str:
     return ", ".join(dict.fromkeys(one_line(text[span["start"] : span["end"]]) for span in code["evidence"]))
 
 
+def _heading(prediction: Prediction) -> str:
+    return (
+        f"{one_line(prediction['doc_id'])} ({SYSTEM_NAMES.get(prediction['system'], prediction['system'])})"
+    )
+
+
 def as_text(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
     lines = []
-    for each in predictions:
-        lines += [one_line(each["doc_id"]), *([f"  {each['notice']}"] if each["notice"] else [])]
-        for code in each["codes"]:
-            mark, evidence = "*" if code["assigned"] else " ", _quoted(code, notes[each["doc_id"]])
-            lines.append(
-                f"{mark} {code['code']:<9} {code['score']:.2f}  {code['title']:<48.48}  {evidence:.48}".rstrip()
-            )
+    for prediction in predictions:
+        lines.append(_heading(prediction))
+        if prediction["notice"]:
+            lines.append(f"  {prediction['notice']}")
+        for code in prediction["codes"]:
+            mark, evidence = "*" if code["assigned"] else " ", _quoted(code, notes[prediction["doc_id"]])
+            about = f"{code['code']:<9} {code['kind']:<10} {code['score']:.2f}  {code['title']:<48.48}"
+            lines.append(f"{mark} {about}  {evidence:.48}".rstrip())
         lines.append("")
     return "\n".join([*lines, "* assigned"])
 
@@ -65,14 +73,23 @@ def as_page(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
     parts = []
     for number, each in enumerate(predictions, start=1):
         text = notes[each["doc_id"]]
-        parts.append(f"<h2>{html.escape(each['doc_id'])}</h2><p>{html.escape(each['notice'])}</p>")
+        parts.append(f"<h2>{html.escape(_heading(each))}</h2><p>{html.escape(each['notice'])}</p>")
         if each["codes"]:
             rows = [
-                (code["code"], code["title"], code["score"], "yes" * code["assigned"], _quoted(code, text))
+                (
+                    code["code"],
+                    code["kind"],
+                    code["title"],
+                    code["score"],
+                    "yes" * code["assigned"],
+                    _quoted(code, text),
+                )
                 for code in each["codes"]
             ]
             parts.append(
-                html.table(pd.DataFrame(rows, columns=["Code", "Title", "Score", "Assigned", "Evidence"]), "")
+                html.table(
+                    pd.DataFrame(rows, columns=["Code", "Kind", "Title", "Score", "Assigned", "Evidence"]), ""
+                )
             )
             switched = each["codes"][:SWITCHED_CODES]
             buttons = html.radio_buttons(f"note-{number}", (code["code"] for code in switched))

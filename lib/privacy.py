@@ -13,6 +13,7 @@ from lib.book.sources import stored_result
 WITHHELD = (
     "Not shown: this would quote private notes. Build with `--show-text` (or set `show_text`) to see it."
 )
+GPU_ERRORS = ("CUDA error: ", "cuDNN error: ", "CUDA out of memory")
 
 
 def may_show(corpus: Corpus, show_text: bool) -> bool:
@@ -29,6 +30,11 @@ def safe_message(error: BaseException) -> str:
     """What may be said of an error. Another library's message can quote its input, so it is left out."""
     if isinstance(error, UserError):
         return str(error)
+    if isinstance(error, RuntimeError) and str(error).startswith(
+        GPU_ERRORS
+    ):  # These speak only of the device.
+        first_line = str(error).partition("\n")[0]
+        return f"The GPU failed: {first_line} To go without it, use --device cpu."
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     return f"{type(error).__name__} at {places}. Its message is withheld, as it could quote private notes."

@@ -4,7 +4,7 @@ import platform
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -12,12 +12,22 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
+from data_prep.codes import system_of
 from data_prep.corpus import Corpus, Document
 from data_prep.errors import UserError
-from data_prep.storage import cache_folder, cached, digest, new_folder, read_json, write_json
+from data_prep.storage import (
+    cache_folder,
+    cached,
+    checksum,
+    checksums,
+    digest,
+    new_folder,
+    read_json,
+    write_json,
+)
 from data_prep.text.preprocessor import VERSION, Preprocessor, preprocessor_for
 from lib.coders import Coder, coder_class
 from lib.coders.labels import Labels
@@ -26,11 +36,14 @@ from lib.metrics.report import full_report
 from lib.metrics.thresholds import tune_threshold
 from lib.recipes import MODELS
 from lib.settings import Settings
-from lib.training.hardware import best_device, blas_kernels, device_name
-from lib.training.loop import Epoch
+from lib.training.criteria import dev_score
+from lib.training.hardware import arithmetic, device_name
+from lib.training.loop import Epoch, diverged
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PACKAGES = ("icdbook", "torch", "numpy", "scikit-learn", "gensim", "spacy")
+# A model that has learned only how common each code is lands this near to the frequency baseline's MAP.
+LEAST_GAIN = 0.01
 
 
 class Run:
@@ -57,63 +70,100 @@ class Run:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        except (torch.OutOfMemoryError, torch.AcceleratorError):
+            raise
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
             raise UserError(
                 f"{self.folder} is not a whole run: a file is missing or damaged. Train it again."
             ) from error
 
+    def _refuse_unless(self, matches: bool, name: str) -> None:
+        if not matches:
+            raise UserError(
+                f"{self.folder} is not a whole run: {name} is not the file that it was trained with. "
+                "Put that file back, or train it again."
+            )
+
+    def check_files(self, *names: str) -> None:
+        """Refuse a file that was changed, or that belongs to another run. Format 1 has no checksums."""
+        with self._reading():
+            for name, expected in self.record.get("checksums", {}).items():
+                if name in names or not names:
+                    self._refuse_unless(checksum(self.folder / name) == expected, name)
+
     @cached_property
     def labels(self) -> Labels:
-        with self._reading():
-            return Labels(**read_json(self.folder / "labels.json"))
+        self.check_files("labels.json")
+        with self._reading(), safe_open(self.folder / "dev_scores.safetensors", "np") as scores:
+            labels = Labels(**read_json(self.folder / "labels.json"))
+            sizes = {len(labels.titles), *map(len, labels.nodes), *map(len, labels.counts)}
+            fits = sizes == {scores.get_slice("logits").get_shape()[1]}
+            self._refuse_unless(fits and labels.codes == sorted(set(labels.codes)), "labels.json")
+        return labels
 
     @cached_property
     def coder(self) -> Coder:
+        self.check_files("vocabulary.json", "sections.safetensors", "weights.safetensors")
         with self._reading():
-            coder = coder_class(self.settings.model)(
-                self.settings, self.labels, Preprocessor.load(self.folder)
-            )
+            preprocessor = Preprocessor.load(self.folder)
+            coder = coder_class(self.settings.model)(self.settings, self.labels, preprocessor)
             coder.restore(load_file(self.folder / "weights.safetensors"))
+            self._refuse_unless(preprocessor.is_sorted() and coder.fits_vocabulary(), "vocabulary.json")
         return coder
+
+    @cached_property
+    def system(self) -> str:
+        """The name of its code system, such as `icd10`. Format 1 does not record it, but its tree shows it."""
+        return self.record["corpus"].get("system") or system_of(self.labels.codes, self.labels.nodes[-1])
+
+    @property
+    def warning(self) -> str:
+        """Empty, unless the model is of no use."""
+        own, baseline = self.metrics["dev"]["map"], self.record.get("frequency_map")
+        if baseline is None or self.settings.model == "frequency" or own >= baseline + LEAST_GAIN:
+            return ""
+        return (
+            f"This model is no better than code frequency: its dev MAP is {own:.3f}, and giving every note the "
+            f"commonest codes scores {baseline:.3f}. Do not rely on its codes."
+        )
 
     def scores(self, split: str) -> np.ndarray:
         """The stored (notes, labels) logits of `dev` or `test`, in the corpus's order."""
+        self.check_files(f"{split}_scores.safetensors")
         with self._reading():
             return load_file(self.folder / f"{split}_scores.safetensors")["logits"]
 
 
-def changed_settings(settings: Settings) -> dict[str, object]:
-    """Settings at their defaults are left out of a run's name, so that adding a setting renames no run."""
-    return {
-        each.name: value
-        for each in fields(settings)
-        if (value := getattr(settings, each.name)) != each.default
-    }
+def run_key(corpus_key: str, settings: Settings) -> str:
+    """The name of a run, in the cache and in the stored study. It covers all that decides the run's result."""
+    return digest(corpus_key, asdict(settings), MODELS[settings.model].version, VERSION)
 
 
-def run_key(corpus: Corpus, settings: Settings) -> str:
-    return digest(
-        changed_settings(settings), corpus.fingerprint, corpus.kind, MODELS[settings.model].version, VERSION
-    )
+def _is_whole(folder: Path) -> bool:
+    try:
+        Run(folder).check_files()
+    except UserError:
+        return False
+    return True
 
 
 def cached_run(corpus: Corpus, settings: Settings) -> Run:
     """The run for these settings and data, trained now unless it is in the cache. A killed run resumes."""
-    key = run_key(corpus, settings)
+    key = run_key(corpus.key, settings)
     checkpoint = cache_folder("checkpoints") / f"{key}.safetensors"
-    folder = cached("runs", key, lambda draft: _write_run(corpus, settings, draft, checkpoint))
+    folder = cached("runs", key, lambda draft: _write_run(corpus, settings, draft, checkpoint), _is_whole)
     checkpoint.unlink(missing_ok=True)
     return Run(folder)
 
 
 def finished_run(corpus: Corpus, settings: Settings) -> Run | None:
-    folder = cache_folder("runs") / run_key(corpus, settings)
-    return Run(folder) if folder.exists() else None
+    folder = cache_folder("runs") / run_key(corpus.key, settings)
+    return Run(folder) if _is_whole(folder) else None
 
 
 def train_run(corpus: Corpus, settings: Settings, folder: Path) -> Run:
     """Train into a new folder, which appears only once the run is whole."""
-    with new_folder(folder) as draft:
+    with new_folder(Path(folder)) as draft:
         _write_run(corpus, settings, draft)
     return Run(folder)
 
@@ -132,8 +182,12 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
     metrics = {}
     for split in ("dev", "test"):
         scores, gold = coder.score_notes(notes[split]), labels.gold(corpus.split(split))
+        if not np.isfinite(scores).all():
+            raise diverged(settings, "scores", len(history))
         if split == "dev":
             threshold = tune_threshold(gold.widen(scores), gold.present)
+            by_frequency = np.broadcast_to(np.array(labels.counts[0], np.float32), scores.shape)
+            frequency_map = dev_score("map", by_frequency, gold)
         metrics[split] = full_report(scores, gold, threshold)
         if corpus.kind == "open":
             metrics[split] |= official_report(corpus, corpus.split(split), labels, scores, threshold)
@@ -145,10 +199,16 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
         "format_version": FORMAT_VERSION,
         "model_version": MODELS[settings.model].version,
         "settings": asdict(settings),
-        "corpus": {"name": corpus.name, "kind": corpus.kind, "fingerprint": corpus.fingerprint},
+        "corpus": {
+            "name": corpus.name,
+            "kind": corpus.kind,
+            "system": corpus.system.name,
+            "fingerprint": corpus.fingerprint,
+            "key": corpus.key,
+        },
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
-        "device": device_name(best_device()),
-        "blas": blas_kernels(),
+        "device": device_name(coder.device),
+        "arithmetic": arithmetic(),
         "threads": torch.get_num_threads(),
         "sizes": coder.sizes(),
         "seconds": time.perf_counter() - start,
@@ -156,6 +216,8 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
         "threshold": threshold,
         "history": [epoch._asdict() for epoch in history],
         "metrics": metrics,
+        "frequency_map": frequency_map,
+        "checksums": checksums(folder),
     }
     write_json(folder / "run.json", record)
 

@@ -93,6 +93,10 @@ class Settings(TextSettings, ModelSettings):
             *((getattr(self, name) >= 1, f"{name} must be below 1.") for name in dropouts),
             (0 in self.kernels or not self.kernels, "kernels must be widths above 0, such as 6,8,10."),
             (not 1 <= self.levels <= 4, "levels must be from 1 to 4."),
+            (
+                self.filters > 0 and (self.encoder != "convolution" or self.filters > self.width),
+                "filters needs encoder=convolution, and must not be above width.",
+            ),
             (self.sentence_level and self.encoder != "gru", "sentence_level=true needs encoder=gru."),
             (self.sentence_level and self.tokens != "spacy", "sentence_level=true needs tokens=spacy."),
             (self.lemmas and self.tokens != "spacy", "lemmas=true needs tokens=spacy."),

@@ -18,6 +18,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -32,7 +34,7 @@ from lib.analysis.corpus import split_statistics, unknown_share
 from lib.analysis.examples import typical_note
 from lib.book.chapter import Chapter
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -31,7 +33,7 @@ from data_prep.text.vectors import fit_vectors, starting_vectors, vectors_for
 from lib.analysis.corpus import mean_cosine, nearest_words
 from lib.book.chapter import Chapter
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -18,6 +18,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -34,7 +36,7 @@ from lib.metrics.ranking import average_precision
 from lib.metrics.report import Gold, code_sets, full_report, scaled_bands
 from lib.metrics.thresholds import tune_threshold
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -32,7 +34,7 @@ from lib.book.chapter import Chapter
 from lib.models.attention import attend, attention_weights
 from lib.recipes import SMALL, TRIALS, settings_for
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -34,7 +36,7 @@ from lib.models.encoders import DiscourseEncoder, Embedding, boundary_states
 from lib.models.network import Network
 from lib.models.recurrent import BiRecurrent
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -18,6 +18,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -31,7 +33,7 @@ from lib.study.intervals import paired_interval
 from lib.study.stored import stored_table
 from lib.study.summaries import jackknife
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -33,7 +35,7 @@ from lib.study.claims import CLAIMS
 from lib.study.scorecard import judge
 from lib.study.stored import stored_exports
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 code = None  # Whose attention is shown. With papermill, pass it by -r.
@@ -35,7 +37,7 @@ from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.study.stored import stored_exports
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -20,6 +20,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 code = None  # For the review queue, in place of the commonest. With papermill, pass it by -r.
@@ -37,7 +39,7 @@ from lib.audit.smoking import read_smoking
 from lib.book.chapter import Chapter
 from lib.book.sources import stored_result
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

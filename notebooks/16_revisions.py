@@ -20,6 +20,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -31,7 +33,7 @@ from data_prep.errors import UserError
 from lib.analysis.revisions import fy2008_mapping, merged_scores, rescore
 from lib.book.chapter import Chapter
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method

@@ -1,6 +1,6 @@
 """All that the analysis figures need from a run, small enough to keep without its weights.
 
-It holds no note text and no note's codes. It does name section headings.
+It holds no note text and no note's codes. It does name section headings, which can be any line of a note.
 """
 
 from pathlib import Path
@@ -20,7 +20,7 @@ from lib.metrics.counts import Counts
 from lib.runs import Run
 from lib.training.scoring import all_label_vectors
 
-VERSION = 2
+VERSION = 3
 HEADINGS = 16
 
 
@@ -58,6 +58,14 @@ def compute_exports(run: Run, corpus: Corpus) -> dict[str, Any]:
         "gate_norms": None,
         "clustering": None,
     } | (_network_exports(coder) if isinstance(coder, NeuralCoder) else {})
+
+
+def without_headings(exported: dict[str, Any]) -> dict[str, Any]:
+    """For private notes: the headings are numbered, commonest first."""
+    shares = exported["sections"].values()
+    return exported | {
+        "sections": {f"heading {number}": share for number, share in enumerate(shares, start=1)}
+    }
 
 
 def exports(run: Run, corpus: Corpus) -> dict[str, Any]:

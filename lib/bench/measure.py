@@ -3,7 +3,6 @@
 import json
 import pickle
 import re
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -140,6 +139,8 @@ def peak_megabytes() -> float:
     # On Linux, `ru_maxrss` starts at the parent's size.
     if (status := Path("/proc/self/status")).exists():
         return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) * 1024 / 1e6
+    import resource  # Windows has neither.
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 

@@ -55,13 +55,15 @@ class Chapter:
         language: str | None = None,
         size: str = "quick",
         show_text: bool = False,
+        text_column: str | None = None,
+        codes_column: str | None = None,
     ) -> None:
         if shell := get_ipython():
             parameters.check_names(shell.user_ns["In"])
         check_choice(size, parameters.SIZES, "size")
         # As text, "false" would count as true.
         check_choice(str(show_text).lower(), ("true", "false"), "value of show_text")
-        self.origin = Source(str(corpus), data, split, system, language)
+        self.origin = Source(str(corpus), data, split, system, language, text_column, codes_column)
         with privacy.errors_withheld(allowed=False):
             self.corpus = self.origin.load()
         self.size, self.recipe = size, default_recipe(self.corpus)
@@ -175,6 +177,9 @@ class Chapter:
             + (f"At most {QUICK['epochs']} epochs. " if shortened else "")
             + "Macro-F1 is harmonic, over the codes present in the split.",
         )
+        for name, run in runs.items():
+            if run.warning:
+                self.say(f"**{name}:** {run.warning}")
         cut = max(sum(run.record["truncated"].values()) for run in runs.values())
         if cut:
             self.say(

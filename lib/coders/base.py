@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from data_prep.corpus import Corpus, Span
 from data_prep.errors import UserError, check_choice
 from data_prep.progress import progress
 from data_prep.text.preprocessor import EncodedNote, Preprocessor
+from data_prep.text.tidy import Tidied
 from lib.coders.labels import Labels
 from lib.settings import Settings
 from lib.training.loop import Epoch
@@ -57,7 +59,7 @@ class Coder(ABC):
         check_choice(precision, ("float32", "bfloat16"), "precision")
         if isinstance(texts, str):
             raise UserError("Give a list of notes, even for one note.")
-        return self.score_notes(self.encode(texts), precision)
+        return self.score_notes(self.encode(Tidied(text).text for text in texts), precision)
 
     def explain(self, text: str, codes: Sequence[str]) -> Explanation:
         """How much each token counts towards each of the given codes."""
@@ -71,12 +73,15 @@ class Coder(ABC):
             raise UserError(
                 f"This coder does not give {', '.join(map(repr, unknown))}. Codes are dotted text."
             )
-        notes = self.encode(texts)
+        tidied = [Tidied(text) for text in texts]
+        notes = self.encode(note.text for note in tidied)
         weights = dict(
             self._weights_as_asked(notes, [[self.labels.column[code] for code in each] for each in codes])
         )
         return [
-            Explanation(note.spans, weights.get(place, np.empty((1, 0, len(note.words)))))
+            Explanation(
+                tidied[place].as_given(note.spans), weights.get(place, np.empty((1, 0, len(note.words))))
+            )
             for place, note in enumerate(notes)
         ]
 
@@ -100,6 +105,14 @@ class Coder(ABC):
             [notes[place] for place in asked], [each for each, _ in distinct]
         ):
             yield asked[row], weights[:, distinct[row][1]]
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device("cpu")
+
+    def fits_vocabulary(self) -> bool:
+        """Whether restored weights can have been trained with the preprocessor's words."""
+        return True
 
     def sizes(self) -> dict[str, int]:
         """The numbers of attention `heads` and of learned `parameters`."""

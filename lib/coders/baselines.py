@@ -81,6 +81,9 @@ class TfidfCoder(Coder):
             self.bias = slope * self.bias + np.float32(platt.intercept_.item())
         return []
 
+    def fits_vocabulary(self) -> bool:
+        return self.words.max() < len(self.preprocessor.words)
+
     def _counts(self, notes: Sequence[EncodedNote]) -> csr_array:
         return word_counts([note.words for note in notes], len(self.preprocessor.words))
 

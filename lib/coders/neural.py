@@ -19,7 +19,7 @@ from lib.models.shared import SHARED_VECTORS
 from lib.training.batches import collate, lengths_of, scoring_batches
 from lib.training.criteria import dev_score
 from lib.training.hardware import best_device
-from lib.training.loop import Epoch, Trainer
+from lib.training.loop import Epoch, Trainer, diverged
 from lib.training.scoring import all_label_vectors, score
 
 TITLE_TOKENS = 32
@@ -60,12 +60,23 @@ class NeuralCoder(Coder):
         )
         gold = self.labels.gold(corpus.split("dev"))
 
-        def on_dev() -> float:
-            return dev_score(
-                settings.stop_on, score(self.network, dev, all_label_vectors(self.network)), gold
-            )
+        trainer = Trainer(self.network, settings, training, targets)
 
-        return Trainer(self.network, settings, training, targets).fit(on_dev, checkpoint)
+        def on_dev() -> float:
+            scores = score(self.network, dev, all_label_vectors(self.network))
+            # The loss is taken before each step, so it can't show that the last step was too large.
+            if not np.isfinite(scores).all():
+                raise diverged(settings, "scores", len(trainer.history) + 1)
+            return dev_score(settings.stop_on, scores, gold)
+
+        return trainer.fit(on_dev, checkpoint)
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.device
+
+    def fits_vocabulary(self) -> bool:
+        return len(self.network.table) == len(self.preprocessor.words)
 
     @cached_property
     def _label_vectors(self) -> LabelVectors:

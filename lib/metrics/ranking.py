@@ -12,6 +12,8 @@ def gold_ranks(scores: np.ndarray, gold: np.ndarray) -> list[np.ndarray]:
         scores: (notes, L). A tie goes to the earlier code, and a code at -inf is never ranked.
         gold: (notes, L) booleans.
     """
+    if np.isnan(scores).any():
+        raise ValueError("Some scores are NaN, so the codes have no order.")
     ranks = []
     for row, ordered, present in zip(scores, np.sort(scores, axis=1), gold, strict=True):
         codes = np.flatnonzero(present)

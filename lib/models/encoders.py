@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lib.models.inputs import Notes, Reading
-from lib.models.layers import Convolution, TokenNorm, dropout, linear, starting_gain
+from lib.models.layers import Convolution, TokenNorm, dropout, fit_width, linear, starting_gain
 from lib.models.recurrent import BiRecurrent
 from lib.models.settings import ModelSettings
 
@@ -45,7 +45,8 @@ class MultiViewConvolution(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        sizes, gain = (settings.vector_width, settings.width), starting_gain(settings)
+        self.width = settings.width
+        sizes, gain = (settings.vector_width, settings.filters or settings.width), starting_gain(settings)
         self.views = nn.ModuleList(Convolution(*sizes, kernel, gain) for kernel in settings.kernels)
 
     def forward(self, embedded: Tensor, notes: Notes) -> list[Reading]:
@@ -53,7 +54,7 @@ class MultiViewConvolution(nn.Module):
         if len(views) > 1:  # Pooling is several times as fast as `max`, and gives the same.
             stacked = torch.stack(views, dim=1).permute(0, 3, 1, 2)
             views = [functional.max_pool2d(stacked, (len(views), 1))[:, :, 0].mT]
-        return [Reading(views[0].tanh(), notes.lengths)]
+        return [Reading(fit_width(views[0].tanh(), self.width), notes.lengths)]
 
 
 class ConcatenatedConvolution(MultiViewConvolution):

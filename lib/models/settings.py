@@ -17,6 +17,8 @@ class ModelSettings:
             keeps them all; `residual` is MultiResCNN's and `dense` is MSATT-KG's.
         kernels: Convolution widths: one for each view, or for each layer of `dense`.
         width: Filters, or recurrent units in each direction.
+        filters: If not 0, `convolution` has only this many filters. Its states stay `width` wide, so that the
+            shortcut still carries whole word vectors.
         state_dropout: Dropout in recurrent and residual encoders.
         shortcut: Add each encoder's input to its output.
         sentence_level: Attend to sentences as well as words.
@@ -51,6 +53,7 @@ class ModelSettings:
     encoder: Literal["convolution", "concatenated", "residual", "dense", "gru", "lstm"] = "convolution"
     kernels: tuple[int, ...] = (10,)
     width: int = 100
+    filters: int = 0
     state_dropout: float = 0.0
     shortcut: bool = False
     sentence_level: bool = False

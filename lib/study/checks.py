@@ -60,13 +60,21 @@ def _epoch_seconds(task: Task) -> float:
     return float(np.dot(seconds_per_note(), [len(training), len(corpus.split("dev"))]))
 
 
-def _machine(record: Mapping[str, Any]) -> tuple[object, ...]:
-    """What may change a run's digits. Our own release may not: a change of ours is what the check is for."""
-    return record["device"], record["blas"], {**record["versions"], "icdbook": None}
+def _what_differs(first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
+    """Why two records of one run need not agree in every digit. Our own release is no reason: it is what we check."""
+    versions = [{**record["versions"], "icdbook": None} for record in (first, second)]
+    differences = {
+        "other data": first["corpus"]["key"] != second["corpus"]["key"],
+        "another precision": first["settings"]["precision"] != second["settings"]["precision"],
+        "another processor": any(first.get(name) != second.get(name) for name in ("device", "arithmetic")),
+        "other packages": versions[0] != versions[1],
+        "a GPU, which adds in no fixed order": best_device().type != "cpu",
+    }
+    return " and ".join(name for name, differs in differences.items() if differs)
 
 
-def largest_change(task: Task, stored: Mapping[str, Any]) -> tuple[float, float]:
-    """Train a run again with its threads. Returns how far dev MAP and micro-F1 moved, and how far they may."""
+def largest_change(task: Task, stored: Mapping[str, Any]) -> tuple[float, str]:
+    """Train a run again with its threads. Returns how far dev MAP and micro-F1 moved, and any reason that they may."""
     settings = task.settings if has_bfloat16(best_device()) else replace(task.settings, precision="float32")
     threads = torch.get_num_threads()
     torch.set_num_threads(stored["threads"])
@@ -75,9 +83,7 @@ def largest_change(task: Task, stored: Mapping[str, Any]) -> tuple[float, float]
             again = train_run(task.source.load(), settings, Path(folder, "run"))
     finally:
         torch.set_num_threads(threads)
-    # A GPU adds in no fixed order, and another processor rounds differently.
-    same = best_device().type == "cpu" and _machine(again.record) == _machine({**again.record, **stored})
     change = max(
         abs(again.metrics["dev"][name] - stored["metrics"]["dev"][name]) for name in ("map", "micro_f1")
     )
-    return change, SAME_MACHINE_TOLERANCE if same else OTHER_MACHINE_TOLERANCE
+    return change, _what_differs(again.record, stored)

@@ -8,13 +8,8 @@ from dataclasses import replace
 from lib.study.verdicts import Claim
 
 _ALL, _SHARED = "macro_f1_harmonic_all", "macro_f1_harmonic_shared"
-_RIVALS = [
-    f"benchmark/{label}"
-    for label in (
-        *("CAML", "DR-CAML", "MultiResCNN", "HyperCore-style"),
-        *("MSATT-KG-style", "LAAT", "JointLAAT", "ISD-style"),
-    )
-]
+# Of the paper's eight baselines, those that we could check. Published effects are from the strongest of these.
+_RIVALS = [f"benchmark/{label}" for label in ("CAML", "DR-CAML", "MultiResCNN", "LAAT", "JointLAAT")]
 _FULL, _CAML = "benchmark/DiscNet+RE", "benchmark/CAML"
 _BIGRU, _ONLY_RE = "reconciled/BiGRU", "reconciled/Only RE, self-taught"
 _SELF_TAUGHT, _CONSTANT = "reconciled/DiscNet+RE, self-taught", "reconciled/DiscNet+RE, constant gates"
@@ -29,14 +24,14 @@ def _on_cantemist(claim: Claim) -> Claim:
 # fmt: off
 DISCNET_CLAIMS = [
     *(
-        Claim("4.5", f"DiscNet+RE beats all eight baselines on {name}", _FULL, _RIVALS, measure, effect)
+        Claim("4.5", f"DiscNet+RE beats the five checked baselines on {name}", _FULL, _RIVALS, measure, effect)
         for name, measure, effect in (
-            ("macro-F1", _ALL, 0.021),
+            ("macro-F1", _ALL, 0.033),
             ("micro-F1", "micro_f1", 0.013),
-            ("P@8", "precision_at_8", 0.020),
+            ("P@8", "precision_at_8", 0.027),
             ("P@15", "precision_at_15", 0.023),
-            ("macro-AUC", "macro_auc", 0.018),
-            ("micro-AUC", "micro_auc", 0.001),
+            ("macro-AUC", "macro_auc", 0.035),
+            ("micro-AUC", "micro_auc", 0.005),
         )
     ),
     *map(_on_cantemist, [
@@ -71,14 +66,13 @@ DISCNET_CLAIMS = [
 
 _OURS, _UNWEIGHTED = "falis-4/Ontological Attention", "falis-4/No class weights"
 _ONE_HEAD, _TWO_HEADS = "falis-4/No ontology, one head", "falis-4/No ontology, two heads"
-_EARLIER = [_CAML, "benchmark/MVC-RLDA-style"]
 _LEVELS = {levels: f"falis-levels/Levels: {levels}" for levels in (1, 2, 3, 4)}
 
 FALIS_CLAIMS = [
-    Claim("4.1", "Ontological Attention beats CAML and MVC-RLDA on macro-F1", _OURS, _EARLIER, _SHARED, 0.027),
-    Claim("4.1", "It beats both on P@8", _OURS, _EARLIER, "precision_at_8", 0.019),
-    Claim("4.1", "Without class weights it beats both on micro-F1", _UNWEIGHTED, _EARLIER, "micro_f1", 0.023),
-    Claim("4.1", "Without class weights it beats both on P@8", _UNWEIGHTED, _EARLIER, "precision_at_8", 0.032),
+    Claim("4.1", "Ontological Attention beats CAML on macro-F1", _OURS, [_CAML], _SHARED, 0.039),
+    Claim("4.1", "It beats CAML on P@8", _OURS, [_CAML], "precision_at_8", 0.030),
+    Claim("4.1", "Without class weights it beats CAML on micro-F1", _UNWEIGHTED, [_CAML], "micro_f1", 0.037),
+    Claim("4.1", "Without class weights it beats CAML on P@8", _UNWEIGHTED, [_CAML], "precision_at_8", 0.042),
     _on_cantemist(Claim("4.1", "Ontological Attention beats CAML on macro-F1",
                         "benchmark/Ontological Attention", [_CAML], _SHARED, 0.039)),
     Claim("4.1", "Training for micro-F1 gives a higher P@8 than training for macro-F1",
@@ -86,15 +80,16 @@ FALIS_CLAIMS = [
     *(
         Claim("Table 4", f"{statement} on macro-F1", _OURS, [f"falis-4/{label}"], _SHARED, effect)
         for statement, label, effect in (
-            ("The ontology beats one head a code", "No ontology, one head", 0.011),
+            ("Adding ancestors' heads beats one head a code", "No ontology, one head", 0.011),
             ("The ontology beats two heads a code", "No ontology, two heads", 0.003),
             ("The real ontology beats a random one", "Random ontology", 0.014),
             ("Supervising the ancestors helps", "No deep supervision", 0.002),
             ("Class weights help", "No class weights", 0.013),
-            ("More filters help", "70 filters in 256", 0.009),
         )
     ),
-    Claim("Figure 3", "Parents raise macro-F1", _LEVELS[2], [_LEVELS[1]], _SHARED),
+    Claim("Table 4", "More filters help on macro-F1",
+          "filters/Ontological Attention", ["filters/70 filters in 256"], _SHARED, 0.009),
+    Claim("Figure 3", "Parents' heads raise macro-F1", _LEVELS[2], [_LEVELS[1]], _SHARED),
     Claim("Figure 3", "Grandparents raise it further", _LEVELS[3], [_LEVELS[2]], _SHARED),
     Claim("Figure 3", "A fourth level adds nothing", _LEVELS[4], [_LEVELS[3]], _SHARED, no_gain=True),
     Claim("4.1", "Label regularisation adds nothing to its macro-F1",

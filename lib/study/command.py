@@ -8,11 +8,12 @@ from typing import Any
 
 from data_prep.errors import UserError
 from data_prep.progress import progress
-from data_prep.storage import keep_private
-from lib.analysis.exports import exports
+from data_prep.storage import keep_private, write_whole
+from lib.analysis.exports import exports, without_headings
 from lib.coders import coder_class
 from lib.coders.neural import NeuralCoder
 from lib.study import checks, executors
+from lib.study.latex import as_latex
 from lib.study.plan import Study, finished
 from lib.study.results import results
 from lib.study.tasks import Task
@@ -46,23 +47,24 @@ def verify(tasks: Mapping[Task, str], published: Iterable[tuple[Task, str, Mappi
         raise UserError("None of these runs is finished, so there is nothing to verify.")
     differing = 0
     for task, name, record in random.sample(stored, min(VERIFIED_RUNS, len(stored))):
-        change, allowed = checks.largest_change(task, record)
+        change, reason = checks.largest_change(task, record)
+        allowed = checks.OTHER_MACHINE_TOLERANCE if reason else checks.SAME_MACHINE_TOLERANCE
         differing += change > allowed
-        print(
-            f"{name}: {'DIFFERS' if change > allowed else 'repeats'} (moved {change:.2g}, allowed {allowed:g})",
-            flush=True,
-        )
+        outcome = "DIFFERS" if change > allowed else "repeats"
+        because = f", as it had {reason}" if reason else ""
+        print(f"{name}: {outcome} (moved {change:.2g}, allowed {allowed:g}{because})", flush=True)
     if differing:
         raise UserError(f"Runs that did not repeat: {differing}.")
 
 
-def write_runs(tasks: Iterable[Task], folder: Path) -> None:
+def write_runs(tasks: Iterable[Task], folder: Path, private: bool) -> None:
     """Each finished run's record and exports, which is all that the figures need."""
-    folder.mkdir(exist_ok=True)
     for task in progress(tasks, "Exports"):
         if run := finished(task):
-            content = run.record | {"exports": exports(run, task.source.load())}
-            (folder / f"{run.settings.model}-{run.folder.name}.json").write_text(json.dumps(content) + "\n")
+            exported = exports(run, task.source.load())
+            content = run.record | {"exports": without_headings(exported) if private else exported}
+            path = folder / f"{run.settings.model}-{run.folder.name}.json"
+            write_whole(path, (json.dumps(content, allow_nan=False) + "\n").encode(), private)
 
 
 def train_and_report(
@@ -74,18 +76,25 @@ def train_and_report(
     tell: Callable[[str], None],
 ) -> None:
     """Train what is missing and write the tables. Failed runs are named at the end."""
-    if not out.exists():
-        out.mkdir(parents=True)
-        if study.source.load().private:
-            keep_private(out)
+    private, is_new = study.source.load().private, not out.exists()
+    (out / "runs").mkdir(parents=True, exist_ok=True)
+    if private:
+        # A folder that was there may hold other people's files, so there only what we write is closed.
+        for folder in [out / "runs", *([out] if is_new else [])]:
+            keep_private(folder)
     tasks = study.tasks(names)
     pending = {task: label for task, label in tasks.items() if not finished(task)}
     tell(f"Runs: {len(tasks)}, of which {len(tasks) - len(pending)} are finished.")
     failures = executors.train_all(pending, jobs, scheduler, tell)
     for name in filter(study.rows, names):
         table = results(study, name)
-        table.write(out)
+        latex = as_latex(table.layout(), table.caption, name)
+        for file_name, text in (table.csv_files() | {f"{name}.tex": latex}).items():
+            write_whole(out / file_name, text.encode(), private)
         print(f"{table.caption}\n\n{table.layout().to_string()}\n")
-    write_runs(tasks, out / "runs")
+    write_runs(tasks, out / "runs", private)
+    for task, label in tasks.items():
+        if (run := finished(task)) and run.warning:
+            tell(f"Warning: {label}. {run.warning}")
     print(f"CSV and LaTeX are in {out}")
     executors.refuse_failures(failures)

@@ -86,6 +86,8 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Outcomes:
     environment = {"ICDBOOK_CACHE": str(cache_folder("runs").parent)}
     if data := os.environ.get("ICDBOOK_DATA"):
         environment["ICDBOOK_DATA"] = os.path.abspath(data)  # noqa: PTH100
+    if device := os.environ.get("ICDBOOK_DEVICE"):
+        environment["ICDBOOK_DEVICE"] = device
     try:
         client = distributed.Client(address, timeout=15)
     except (OSError, ValueError):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lib.recipes import LABEL_REGULARISATION
+from lib.recipes import LABEL_REGULARISATION, SMALL
 from lib.study.table import Row, Table, against
 
 # Falis states no threshold; the high macro recall fits 0.5 with class weights.
@@ -50,6 +50,11 @@ def _ontological(label: str, figure: float | None = None, **changes: object) -> 
     return Row(label, "ontological", changes, {_FALIS_MACRO: figure} if figure else {})
 
 
+# The small recipe's shortcut adds the word vectors to the states, so narrower states would cut those too.
+_NARROW = replace(
+    _ontological("70 filters in 256", 0.236, width=70), small={"width": SMALL["width"], "filters": 18}
+)
+
 FALIS_TABLES = {
     "falis-2": _falis_benchmark(
         "Falis's Table 2: stopped on macro-F1",
@@ -73,10 +78,15 @@ FALIS_TABLES = {
                 _ontological("No ontology, two heads", 0.242, levels=1, heads=2),
                 _ontological("Random ontology", 0.231, random_ontology=True),
                 _ontological("No class weights", 0.232, class_weight_power=0),
-                replace(_ontological("70 filters in 256", 0.236, width=70), small={"width": 18}),
+                _NARROW,
                 _ontological("With label regularisation", **LABEL_REGULARISATION),
             ],
         ),
+    ),
+    "filters": Table(
+        "The filters row of Falis's Table 4",
+        _FALIS_SIZES,
+        against(_OURS, [_ontological(_OURS, 0.245), _NARROW]),
     ),
     "falis-levels": Table(
         "Falis's Figure 3: levels of the ontology",

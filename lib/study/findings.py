@@ -18,12 +18,12 @@ IDEAS = {
     "D19": "Favouring titles for rare codes",
     "D8": "Knowing a word's section",
     "D12": "Also reading by sentence",
-    "F7": "Sharing attention along the ICD tree",
-    "F8": "The tree against one more attention head",
-    "F9": "The real tree against a random one",
+    "F7": "Three attention heads for a code, not one",
+    "F8": "The ICD tree against one more head",
+    "F9": "The ICD tree against a random one",
 }
 MAIN_TABLES = {
-    "codiesp-d": ("benchmark", "reconciled", "falis-4", "falis-levels"),
+    "codiesp-d": ("benchmark", "reconciled", "falis-4", "filters", "falis-levels"),
     "cantemist": ("benchmark", "sections"),
 }
 IDEAS_ALT = (
@@ -46,8 +46,9 @@ def tally(card: pd.DataFrame) -> str:
     counts = {name: int((card["Verdict"] == name).sum()) for name in VERDICTS}
     return (
         f"Of {len(card)} claims, {counts['supported']} are supported, {counts['contradicted']} are contradicted and "
-        f"{counts['inconclusive']} stay open. The other {counts['needs MIMIC']} are about MIMIC-III itself, "
-        "whose notes we do not have."
+        f"{counts['inconclusive']} stay open. We leave {counts['not judged']} unjudged, as we could not check its "
+        f"models against their paper. The other {counts['needs MIMIC']} are about MIMIC-III itself, whose notes we do "
+        "not have."
     )
 
 
@@ -124,7 +125,8 @@ def write_findings() -> None:
     for name, text in texts(card).items():
         stored_result(name).write_text(text, encoding="utf-8")
     for folder, name in dict.fromkeys((part.folder, name) for part in PARTS for name in part.tables):
-        stored_table(folder, name).write_csv(stored_result(folder))
+        for file_name, text in stored_table(folder, name).csv_files().items():
+            stored_result(f"{folder}/{file_name}").write_text(text, encoding="utf-8")
     plots.use_book_style()
     for name, figure in {"ideas": ideas_figure(card), "benchmark": benchmark_figure("codiesp-d")}.items():
         figure.savefig(stored_result(f"{name}.png"), dpi=160)

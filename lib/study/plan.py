@@ -17,6 +17,7 @@ ON_REQUEST = (
     "benchmark",
     "sections",
     "reconciled",
+    "filters",
     "clusters",
     "evidence",
     "evidence-parts",

@@ -10,8 +10,6 @@ from lib.study.tasks import Source, Task
 
 # A third faster, and within the seeds' spread of float32: see the table `sampling`.
 FAST = {"precision": "bfloat16"}
-# The matrix kernels of every stored run whose record names none.
-BLAS = "Haswell"
 PAPERS = ("discnet-re", "ontological")
 BASELINES = (
     *("frequency", "tfidf", "dr-caml", "mvc-lda", "mvc-rlda", "multirescnn"),
@@ -29,16 +27,21 @@ CORPORA = {
 
 @dataclass(frozen=True)
 class Part:
-    """Some tables' rows on one corpus: all of them, unless `models` names some."""
+    """Some tables' rows on one corpus: all of them, unless `models` names some or `without` labels some."""
 
     folder: str
     tables: Sequence[str]
     seeds: int
     models: Sequence[str] = ()
     overrides: Mapping[str, object] = field(default_factory=lambda: FAST)
+    without: Sequence[str] = ()
 
     def has(self, table: str, row: Row) -> bool:
-        return table in self.tables and (not self.models or row.model in self.models)
+        return (
+            table in self.tables
+            and row.label not in self.without
+            and (not self.models or row.model in self.models)
+        )
 
     def settings(self, row: Row, seed: int) -> Settings:
         return row.settings("small", {**self.overrides, "seed": seed})
@@ -51,7 +54,8 @@ PARTS = (
     Part("codiesp-d", ["trials"], 1),
     Part("codiesp-d", ["benchmark"], 5, PAPERS),
     Part("codiesp-d", ["benchmark"], 3, ["caml"]),
-    Part("codiesp-d", ["reconciled", "falis-4", "falis-levels"], 5),
+    Part("codiesp-d", ["reconciled", "falis-4", "falis-levels"], 5, without=["70 filters in 256"]),
+    Part("codiesp-d", ["filters"], 5, overrides={}),
     Part("codiesp-d", ["falis-2", "falis-3"], 5, ["ontological"]),
     Part("cantemist", ["benchmark"], 5, PAPERS),
     Part("cantemist", ["benchmark"], 3, ["caml", "frequency", "tfidf"]),

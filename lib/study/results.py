@@ -1,8 +1,7 @@
-"""A table's finished runs as means, spreads and paired intervals, and as CSV and LaTeX."""
+"""A table's finished runs as means, spreads and paired intervals, and as CSV."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,20 +65,12 @@ class Results:
         table = cells.pivot_table("Text", ["Model", "Less"], "Metric", aggfunc="first", sort=False)
         return table.fillna("").reset_index().rename(columns={"Less": "Compared with"})
 
-    def write_csv(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.scores.to_csv(folder / f"{self.name}.csv", float_format="%.10g")
-        self.differences.to_csv(folder / f"{self.name}-differences.csv", index=False, float_format="%.5f")
-
-    def write(self, folder: Path) -> None:
-        self.write_csv(folder)
-        caption = self.caption.replace("_", r"\_").replace("%", r"\%")
-        latex = (
-            self.layout()
-            .reset_index()
-            .to_latex(index=False, escape=True, caption=caption, label=f"tab:{self.name}")
-        )
-        (folder / f"{self.name}.tex").write_text(latex.replace("±", r"$\pm$"), encoding="utf-8")
+    def csv_files(self) -> dict[str, str]:
+        """The content of each, by its name."""
+        return {
+            f"{self.name}.csv": self.scores.to_csv(float_format="%.10g"),
+            f"{self.name}-differences.csv": self.differences.to_csv(index=False, float_format="%.5f"),
+        }
 
 
 def _measures(run: Summary, split: str, rivals: Sequence[Summary]) -> dict[str, float]:

@@ -13,7 +13,7 @@ from lib.study.verdicts import LEVEL, Claim, control_passes, verdict
 
 PAPERS = {"D": "DiscNet", "F": "Ontological Attention"}
 CORPUS_NAMES = {"codiesp-d": "CodiEsp-D", "codiesp-p": "CodiEsp-P", "cantemist": "Cantemist"}
-VERDICTS = ("supported", "inconclusive", "contradicted", "needs MIMIC")
+VERDICTS = ("supported", "inconclusive", "contradicted", "not judged", "needs MIMIC")
 # DiscNet's released rule, and the 0.5 that we assume for Falis.
 PAPER_THRESHOLDS = {"D": "_at_two_levels", "F": "_at_half"}
 

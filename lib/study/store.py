@@ -1,5 +1,6 @@
 """Run what the stored study lacks and write it to `book/results`: `python -m lib.study.store [JOBS]`."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -13,9 +14,9 @@ from lib.audit import estimates
 from lib.book.sources import stored_result
 from lib.runs import Run
 from lib.study import executors
-from lib.study.programme import BLAS, CORPORA, EXPORTED, IN_USE, PARTS
+from lib.study.programme import CORPORA, EXPORTED, IN_USE, PARTS
 from lib.study.stored import path_of, read_summary, write_summary
-from lib.study.summaries import Summary, top_predictions
+from lib.study.summaries import Summary
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, Task
 
@@ -46,12 +47,26 @@ def wanted() -> dict[Path, Wanted]:
     return runs
 
 
-def stored_for(corpus: str, tables: Sequence[str]) -> Iterator[tuple[Task, str, Mapping[str, Any]]]:
-    """A corpus's stored runs, with names and records: those of some tables, or of all."""
+def stored_for(
+    corpus: str, tables: Sequence[str], models: Sequence[str] = ()
+) -> Iterator[tuple[Task, str, Mapping[str, Any]]]:
+    """A corpus's stored runs, with names and records: those of some tables and models, or of all."""
     for path, want in wanted().items():
         asked = not tables or any(row.partition("/")[0] in tables for row in want.rows)
+        asked &= not models or want.task.settings.model in models
         if asked and corpus in (want.folder, CORPORA[want.folder]) and path.exists():
-            yield want.task, f"stored {want.name}", {"blas": BLAS, **read_summary(path).record}
+            yield want.task, f"stored {want.name}", read_summary(path).record
+
+
+def current_corpus_keys() -> dict[str, dict[str, str]]:
+    """What `corpus_keys` should be, from the data as it reads today."""
+    keys: dict[str, dict[str, str]] = {}
+    for part in PARTS:
+        own = keys.setdefault(part.folder, {})
+        for row in (row for name in part.tables for row in TABLES[name].rows if part.has(name, row)):
+            if row.variant not in own:
+                own[row.variant] = Source(CORPORA[part.folder], variant=row.variant).load().key
+    return keys
 
 
 def record_of(run: Run, want: Wanted) -> dict[str, Any]:
@@ -60,8 +75,6 @@ def record_of(run: Run, want: Wanted) -> dict[str, Any]:
     splits = sorted({TABLES[row.partition("/")[0]].split for row in want.rows})
     record, split = dict(Summary.of(run, corpus, *splits).record), splits[-1]
     record["metrics"] = {name: run.metrics[name] for name in ("dev", split)}
-    if corpus.kind == "open":
-        record["predictions"] = top_predictions(run, corpus, split)
     if EXPORTED.intersection(want.rows):
         record["exports"] = exports(run, corpus)
     if IN_USE.intersection(want.rows) and run.settings.seed == 0:
@@ -71,6 +84,7 @@ def record_of(run: Run, want: Wanted) -> dict[str, Any]:
 
 def store(jobs: int, tell: Callable[[str], None]) -> None:
     """Each run is written as it finishes, so that a killed study loses none."""
+    stored_result("corpora.json").write_text(json.dumps(current_corpus_keys(), indent=1) + "\n")
     missing = {want.task: (path, want) for path, want in wanted().items() if not path.exists()}
 
     def keep(task: Task, run: Run) -> None:

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from data_prep.errors import UserError
-from data_prep.storage import digest
+from data_prep.storage import read_json, write_whole
 from lib.book.sources import stored_result
-from lib.recipes import MODELS
-from lib.runs import changed_settings
+from lib.runs import run_key
 from lib.settings import Settings
 from lib.study.programme import CORPORA, PARTS, Part
 from lib.study.results import Results, caption, tabulate
@@ -22,18 +21,24 @@ from lib.study.tables import TABLES
 DIGITS = 7
 
 
+def corpus_keys() -> dict[str, dict[str, str]]:
+    """By folder and variant, the key of the corpus that the runs were made on. So no data is needed to find them."""
+    path = stored_result("corpora.json")
+    return read_json(path) if path.exists() else {}
+
+
 def path_of(folder: str, variant: str, settings: Settings) -> Path:
-    """The name changes with the settings and the model's version, so that a stale run is never found."""
-    key = digest(changed_settings(settings), variant, MODELS[settings.model].version)
+    """A stored run is named as a cached one is, so that a stale run is never found."""
+    key = run_key(corpus_keys().get(folder, {}).get(variant, ""), settings)
     return stored_result(f"{folder}/runs/{settings.model}-{key}.json.gz")
 
 
 def write_summary(path: Path, record: dict[str, Any]) -> None:
     rounded = json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.{DIGITS}g}"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".draft")
-    draft.write_bytes(gzip.compress(json.dumps(rounded, separators=(",", ":")).encode(), mtime=0))
-    draft.replace(path)
+    write_whole(
+        path, gzip.compress(json.dumps(rounded, separators=(",", ":")).encode(), mtime=0), private=False
+    )
 
 
 @cache

@@ -12,8 +12,6 @@ from lib.runs import Run
 from lib.settings import Settings
 from lib.study.intervals import GROUPS, leave_one_group_out, patient_groups
 
-TOP_CODES = 15
-
 
 class Summary:
     """A run's record, with a `jackknife` of each split that is reported, and perhaps `exports` and `in_use`."""
@@ -39,17 +37,6 @@ def jackknife(run: Run, corpus: Corpus, split: str) -> dict[str, list[float]]:
         parts = leave_one_group_out(run.scores(split), run.labels.gold(documents), run.threshold, groups)
         write_json(folder / "metrics.json", parts)
 
-    key = digest(run.metrics[split], run.folder.name, GROUPS, groups.tolist())
+    key = digest(run.record, split, GROUPS, groups.tolist())
     parts = read_json(cached("jackknives", key, write) / "metrics.json")
     return {name: [value, *parts.get(name, ())] for name, value in run.metrics[split].items()}
-
-
-def top_predictions(run: Run, corpus: Corpus, split: str) -> dict[str, dict[str, float]]:
-    """Each note's best codes with their logits."""
-    return {
-        document.doc_id: {
-            run.labels.codes[column]: round(float(row[column]), 2)
-            for column in np.argsort(-row, kind="stable")[:TOP_CODES]
-        }
-        for document, row in zip(corpus.split(split), run.scores(split), strict=True)
-    }

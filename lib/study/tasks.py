@@ -27,6 +27,8 @@ class Source:
     split: str | None = None
     system: str | None = None
     language: str | None = None
+    text_column: str | None = None
+    codes_column: str | None = None
     variant: str = ""
     # Each new source reads its files again: a kernel or a worker can outlive an edit to them.
     stamp: int = field(default_factory=time.time_ns)
@@ -45,7 +47,15 @@ def _load(source: Source) -> Corpus:
     name = source.corpus
     if source.variant:
         name += ("," if ":" in name else ":") + source.variant
-    return load_corpus(name, source.data, source.split, source.system, source.language)
+    return load_corpus(
+        name,
+        source.data,
+        source.split,
+        source.system,
+        source.language,
+        source.text_column,
+        source.codes_column,
+    )
 
 
 @dataclass(frozen=True)

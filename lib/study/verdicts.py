@@ -6,7 +6,7 @@ from typing import Literal
 
 from lib.study.intervals import Interval
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "needs MIMIC"]
+Verdict = Literal["supported", "contradicted", "inconclusive", "not judged", "needs MIMIC"]
 LEVEL = 0.95
 # "No gain" is supported only if the interval rules out a gain of this size.
 NEGLIGIBLE = 0.01
@@ -45,6 +45,8 @@ def verdict(claim: Claim, intervals: Sequence[Interval], widened: Sequence[Inter
     """
     if not claim.first:
         return "needs MIMIC"
+    if any("-style" in str(row) for row in (claim.first, *claim.others)):
+        return "not judged"  # A model that we could not check against its paper decides nothing.
     if claim.no_gain:
         against = any(each.low > 0 for each in widened)
         held = all(each.high < NEGLIGIBLE for each in intervals)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
@@ -28,13 +28,16 @@ def save_checkpoint(trainer: "Trainer", path: Path) -> None:
 
 
 def load_checkpoint(trainer: "Trainer", path: Path) -> list[list[float]]:
-    """Put the state back, and return the history."""
+    """Put the state back, and return the history. Without a readable file, training starts from the beginning."""
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    with safe_open(path, "pt") as file:
-        for key in file.keys():  # noqa: SIM118
-            part, _, name = key.partition("/")
-            parts[part][name] = file.get_tensor(key).clone()
-        history = json.loads(file.metadata()["history"])
+    try:
+        with safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118
+                part, _, name = key.partition("/")
+                parts[part][name] = file.get_tensor(key).clone()
+            history = json.loads(file.metadata()["history"])
+    except (FileNotFoundError, SafetensorError):
+        return []
     trainer.network.load_state_dict(parts.pop("network"))
     trainer.best = parts.pop("best")
     trainer.sampler.latest.copy_(parts.pop("sampler")["latest"])

@@ -34,6 +34,13 @@ class Epoch(NamedTuple):
     seconds: float
 
 
+def diverged(settings: Settings, what: str, epoch: int) -> UserError:
+    return UserError(
+        f"The {what} of {settings.model} stopped being finite in epoch {epoch}. "
+        f"Try a learning_rate below {settings.learning_rate:g}."
+    )
+
+
 class Trainer:
     """Trains a network on encoded notes and their (notes, codes) 0/1 targets."""
 
@@ -79,10 +86,7 @@ class Trainer:
         for done, batch in enumerate(progress(batches, f"Epoch {number}"), start=1):
             total += self.step(batch, generator)
             if (done % STEPS_BETWEEN_CHECKS == 0 or done == len(batches)) and not total.isfinite():
-                raise UserError(
-                    f"The loss of {self.settings.model} stopped being finite in epoch {number}. "
-                    f"Try a learning_rate below {self.settings.learning_rate:g}."
-                )
+                raise diverged(self.settings, "loss", number)
         self.network.finish_epoch()
         return float(total) / len(batches)
 
@@ -97,7 +101,7 @@ class Trainer:
         Args:
             checkpoint: A file to resume from if it is there, and to write after each epoch.
         """
-        if checkpoint and checkpoint.exists():
+        if checkpoint:
             self.history = [Epoch(*epoch) for epoch in load_checkpoint(self, checkpoint)]
         with progress(None, f"{self.settings.model}, epochs", self.settings.epochs) as bar:
             while (

@@ -2,9 +2,9 @@ import json
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
-from data_prep.errors import UserError
-from data_prep.readers.rankings import read_rankings
+from lib.cli import app
 from lib.runs import Run
 from tests.support import ROOT, icdbook
 
@@ -33,25 +33,32 @@ def test_evaluate_writes_only_json(tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "d1\t038.9\nd1\t250.00\n",
-        "\ufeffd1;038.9\r\n;\r\nd1;250.00",
-        "Run 1\n\nCode,File\n038.9,d1\n250.00,d1\n",
-        "d1\t038.9\t0.9\nd1 \t250.00\t0.5\n",
-    ],
-)
-def test_rankings_as_people_save_them(tmp_path, text):
-    (tmp_path / "run.tsv").write_text(text, encoding="utf-8")
-    assert read_rankings(tmp_path / "run.tsv") == {"d1": ["038.9", "250.00"]}
-
-
-@pytest.mark.parametrize("text", ["d1\ta1\nd2\n", "d1\ta1 a2\n", "d1 a1\nd1 a2\n"])
-def test_a_row_that_is_not_one_document_and_one_code_is_named(tmp_path, text):
-    (tmp_path / "run.tsv").write_text(text)
-    with pytest.raises(UserError, match=r"Row \d of run\.tsv"):
-        read_rankings(tmp_path / "run.tsv")
+def test_what_a_command_writes_is_private_or_holds_no_word_of_a_note(tmp_path, monkeypatch):
+    marker, out = "zqxjkvwf", tmp_path / "out"
+    text = "{0}SMITH, JOHN: seen.\n\nSpoke with Mary {0} about it:\nNever smoked {0}. Diabetes, case w{1}."
+    rows = [
+        (f"{marker}{row}", text.format(marker.upper(), row), "F17.210" if row % 2 else "E11.9")
+        for row in range(30)
+    ]
+    pd.DataFrame(rows, columns=["doc_id", "Note", "ICD10"]).to_csv(tmp_path / "notes.csv", index=False)
+    (out / "study").mkdir(parents=True)
+    monkeypatch.setenv("ICDBOOK_CACHE", str(out / "cache"))
+    notes = [str(tmp_path / "notes.csv"), "--text-column=Note"]
+    corpus = [*notes, "--codes-column=ICD10"]
+    for command in (
+        ["prepare", *corpus, f"--out={out}/prepared"],
+        ["train", "tfidf", *corpus, f"--out={out}/run"],
+        ["study", *corpus, "--table=benchmark", "--model=tfidf", "--seeds=1", f"--out={out}/study"],
+        ["predict", f"{out}/run", *notes, f"--html={out}/page.html"],
+        ["audit", *corpus, f"--review={out}/sheet.csv"],
+    ):
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    files = {path.relative_to(out): path for path in out.rglob("*") if path.is_file() and path.name[0] != "."}
+    assert all(path.stat().st_mode & 0o077 == 0 for path in files.values())
+    quoting = {name for name, path in files.items() if marker.encode() in path.read_bytes().lower()}
+    assert {name.parts[0] for name in quoting} == {"cache", "prepared", "run", "page.html", "sheet.csv"}
+    assert [name.name for name in quoting if name.parts[0] == "run"] == ["vocabulary.json"]
+    assert len(list(out.glob("study/runs/*.json"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
+import gzip
 import json
+import unicodedata
 
 import numpy as np
 import pytest
@@ -78,6 +80,7 @@ def test_the_page_holds_a_note_once_and_marks_evidence_that_overlaps():
     codes = [
         {
             "code": code,
+            "kind": "diagnosis",
             "title": "",
             "score": 0.5,
             "assigned": True,
@@ -85,7 +88,7 @@ def test_the_page_holds_a_note_once_and_marks_evidence_that_overlaps():
         }
         for code, (start, end) in spans.items()
     ]
-    page = as_page([{"doc_id": "a", "codes": codes, "notice": ""}], {"a": text})
+    page = as_page([{"doc_id": "a", "system": "icd10", "codes": codes, "notice": ""}], {"a": text})
     (note,) = BeautifulSoup(page, "html.parser").select("pre")
     assert note.text == text
     for place, span in enumerate(spans.values()):
@@ -114,3 +117,63 @@ def test_the_command_reads_files_folders_tables_and_standard_input(tiny, tmp_pat
     )
     with pytest.raises(UserError, match="same name"):
         read_new_notes([paths[0], tmp_path / "ward/one.txt"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.json", b'[{"doc_id": "a", "text": "CHF"}, {"doc_id": "b", "text": "Gout\\r\\n"}]'),
+        ("notes.txt", b'doc_id\ttext\na\tCHF\nb\t"Gout\r\n"\n'),
+        ("notes.csv.gz", gzip.compress(b'doc_id,text,code\na,CHF,428.0\na,CHF,401.9\nb,"Gout\r\n",274.9\n')),
+    ],
+)
+def test_a_table_gives_each_note_as_it_stands_in_its_cell(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert read_new_notes([tmp_path / name]) == {"a": "CHF", "b": "Gout\r\n"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("note.docx", b"PK"),
+        ("note.txt", gzip.compress(b"Heart failure, treated at home.")),
+        ("note.txt", "Heart failure".encode("utf-16-le")),
+        ("note.txt", rb"{\rtf1 Heart failure}"),
+        ("notes.txt", b'[{"text": "CHF"}, {"text": "Gout"}]'),
+        ("notes.txt", b"id\tnote\n1\tCHF\n2\tGout\n"),
+    ],
+)
+def test_what_is_not_one_plain_note_is_refused(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=r"not plain text|looks like a table"):
+        read_new_notes([tmp_path / name])
+
+
+@pytest.mark.parametrize("model", ["tfidf", "discnet-re", "evidence"])
+def test_line_ends_and_accents_change_no_score_and_spans_follow_them(tiny, model):
+    clean = "Fièvre à Noël.\n\n" + tiny.split("dev")[0].text
+    given = unicodedata.normalize("NFD", clean).replace("\n", "\r\n")
+    run = cached_run(tiny, quick_settings(model))
+
+    def quoted(text):
+        return [
+            (
+                code["code"],
+                code["score"],
+                [text[span["start"] : span["end"]].split() for span in code["evidence"]],
+            )
+            for code in predict(run, {"a": text})[0]["codes"]
+        ]
+
+    assert unicodedata.normalize("NFC", str(quoted(given))) == str(quoted(clean))
+    spans = run.coder.explain(given, ["401.9"]).spans
+    assert given[slice(*spans[0])] == "Fie\u0300vre"
+
+
+def test_a_prediction_names_its_system_and_kinds_and_counts_what_top_hides(tiny):
+    run, notes = cached_run(tiny, quick_settings("tfidf", max_tokens=4500)), {"a": tiny.documents[0].text}
+    (every,), (best,) = predict(run, notes, top=len(tiny.labels)), predict(run, notes, top=1)
+    kinds = {code["code"]: code["kind"] for code in every["codes"]}
+    assert (every["system"], kinds["401.9"], kinds["38.93"]) == ("icd9", "diagnosis", "procedure")
+    hidden = sum(code["assigned"] for code in every["codes"]) - 1
+    assert not every["notice"] and best["notice"].endswith(f"not among the 1 listed: {hidden}.")

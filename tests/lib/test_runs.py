@@ -1,15 +1,23 @@
 import json
+import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from data_prep.codes import Icd9
+from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
 from lib import recipes
+from lib.analysis.exports import exports
+from lib.predict import predict
 from lib.recipes import MODELS, settings_for
 from lib.runs import Run, cached_run, run_key, train_run
+from lib.settings import Settings
+from lib.study.summaries import jackknife
 from lib.training.hardware import has_bfloat16
 from tests.support import CPU, NEURAL, quick_settings
 
@@ -78,16 +86,81 @@ def test_every_coder_explains_the_codes_asked_for(tiny, model):
         np.testing.assert_allclose(weights.sum(-1), 1, atol=1e-5)
 
 
-def test_a_run_is_found_by_settings_data_and_version(tiny, monkeypatch):
+def test_a_run_is_found_by_all_that_decides_it(tiny, monkeypatch):
+    def with_first(**changes):
+        return replace(tiny, documents=(replace(tiny.documents[0], **changes), *tiny.documents[1:]))
+
+    class Retitled(Icd9):
+        def title(self, code):
+            return "Another" if code == "401.9" else super().title(code)
+
     settings = quick_settings("caml")
-    key = run_key(tiny, settings)
-    assert key == run_key(tiny, quick_settings("caml", epochs="2"))
-    others = {
-        run_key(tiny, replace(settings, seed=1)),
-        run_key(replace(tiny, documents=tiny.documents[1:]), settings),
-    }
+    assert run_key(tiny.key, settings) == run_key(with_first().key, quick_settings("caml", epochs="2"))
+    corpora = [tiny, with_first(text="other"), with_first(patient_id="other"), with_first(evidence=())]
+    keys = {run_key(corpus.key, settings) for corpus in [*corpora, replace(tiny, system=Retitled())]}
+    keys.add(run_key(tiny.key, replace(settings, seed=1)))
     monkeypatch.setitem(recipes.MODELS, "caml", replace(MODELS["caml"], version=99))
-    assert len({key, run_key(tiny, settings), *others}) == 4
+    assert len(keys | {run_key(tiny.key, settings)}) == 7
+
+
+def test_a_changed_default_gives_another_key(tiny):
+    @dataclass(frozen=True, kw_only=True)
+    class Later(Settings):
+        leak: float = 0.5
+
+    assert run_key(tiny.key, Later(model="caml")) != run_key(tiny.key, Settings(model="caml"))
+
+
+def test_a_model_that_diverges_in_its_last_step_is_not_saved(tiny, tmp_path):
+    with pytest.raises(UserError, match="scores of caml stopped being finite in epoch 1"):
+        train_run(
+            tiny, quick_settings("caml", learning_rate=1e30, epochs=1, batch_size=100), tmp_path / "run"
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_no_better_than_frequency_says_so_wherever_it_is_used(tiny):
+    useless = cached_run(tiny, quick_settings("caml", learning_rate=1e-9, vector_norm=1e-9))
+    frequency = cached_run(tiny, quick_settings("frequency"))
+    assert useless.record["frequency_map"] == pytest.approx(frequency.metrics["dev"]["map"])
+    assert "no better than code frequency" in predict(useless, {"a": "Discharge Diagnosis"})[0]["notice"]
+    assert not frequency.warning and not cached_run(tiny, settings_for("tfidf", "small")).warning
+
+
+@pytest.mark.parametrize("name", ["labels.json", "vocabulary.json"])
+@pytest.mark.parametrize("model", ["frequency", "tfidf", "caml", "evidence"])
+def test_a_file_of_another_run_is_refused(tiny, tmp_path, model, name):
+    folder = shutil.copytree(cached_run(tiny, quick_settings(model)).folder, tmp_path / "run")
+    other = cached_run(replace(tiny, documents=tiny.documents[9:]), quick_settings("frequency"))
+    shutil.copy(other.folder / name, folder)
+    with pytest.raises(UserError, match=f"{name} is not the file that it was trained with"):
+        predict(Run(folder), {"a": "CHF"})
+
+
+@pytest.mark.parametrize("place", [".", "link", "dangling"])
+def test_a_run_can_go_into_the_working_folder_or_through_a_link(tiny, tmp_path, monkeypatch, place):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "link").symlink_to("empty")
+    (tmp_path / "dangling").symlink_to("later")
+    monkeypatch.chdir(tmp_path / "empty" if place == "." else tmp_path)
+    assert train_run(tiny, quick_settings("frequency"), Path(place)).labels.codes == list(tiny.labels)
+    assert Path(place).stat().st_mode & 0o077 == 0
+
+
+def test_whatever_is_damaged_in_the_cache_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("ICDBOOK_CACHE", str(tmp_path))
+
+    def results():
+        corpus = load_corpus("simulated:admissions=30,rare_codes=5,words=0")
+        run = cached_run(corpus, quick_settings("caml"))
+        return run.scores("dev").tolist(), exports(run, corpus), jackknife(run, corpus, "dev")
+
+    before = results()
+    (key,) = (folder.name for folder in tmp_path.glob("runs/[!.]*"))
+    for path in tmp_path.glob("*/[!.]*/[!.]*"):
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    (tmp_path / f"checkpoints/{key}.safetensors").write_bytes(b"cut")
+    assert results() == before
 
 
 def test_a_failed_run_leaves_nothing_and_a_finished_one_is_never_overwritten(tiny, tmp_path):

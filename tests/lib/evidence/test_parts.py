@@ -86,7 +86,7 @@ def test_mining_finds_the_phrase_that_goes_with_a_code_and_none_for_chance():
 def test_the_catalogues_hold_normal_codes_with_their_prefixes():
     system = Icd10({"S72001A": "a", "A000": "b"})
     assert system.catalogue() == ["A00", "A00.0", "S72", "S72.0", "S72.00", "S72.001", "S72.001A"]
-    assert Icd10({"0DTJ4ZZ": "a"}).catalogue() == ["0DTJ", "0DTJ4ZZ"]
+    assert Icd10({"0DTJ4ZZ": "a"}, "procedure").catalogue() == ["0DTJ", "0DTJ4ZZ"]
     assert {"I10", "0DTJ4ZZ", "B020ZZZ"} <= set(Icd10().catalogue())
     assert "Fever NOS" in Icd10().wordings("R50.9")
 

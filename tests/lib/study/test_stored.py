@@ -14,7 +14,7 @@ from lib.study import findings, store, trials
 from lib.study.plan import finished
 from lib.study.programme import Part
 from lib.study.scorecard import controls, scorecard
-from lib.study.stored import read_summary, stored_rows, stored_table
+from lib.study.stored import corpus_keys, read_summary, stored_rows, stored_table
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, train
 from tests.support import ROOT
@@ -31,6 +31,11 @@ def test_every_run_is_there_and_no_stale_one(wanted):
     )
     assert all(read_summary(path).settings == want.task.settings for path, want in wanted.items())
     assert sum(path.stat().st_size for path in stored_result("").rglob("*")) < 25e6
+
+
+@pytest.mark.slow
+def test_the_runs_were_made_on_the_corpora_as_they_read_today(outside_data):
+    assert store.current_corpus_keys() == corpus_keys(), "run `make study`"
 
 
 def test_each_recipe_is_its_best_dev_trial_and_the_losers_have_no_test_score():
@@ -69,9 +74,10 @@ def test_the_stored_audit_is_current(outside_data):
 def test_the_verdicts_that_the_chapters_put_into_words():
     """If one of these changes, the readings of the benchmark, the ablations and the scorecard must too."""
     worded = {
-        "supported": "D1 D2 D3 D4 D5 D6 D13 D15 D21 F7 F18 F19 F23",
-        "inconclusive": "D8 D9 D12 D18 D19 D20 F8 F9",
-        "contradicted": "D16 D24 F1 F17 F20",
+        "supported": "D1 D2 D3 D4 D5 D6 D13 D15 D21 F1 F2 F3 F4 F7 F19 F23",
+        "inconclusive": "D8 D9 D12 D18 D19 D20 F8 F9 F12",
+        "contradicted": "D16 D24 F17 F20",
+        "not judged": "F18",
     }
     assert list(controls()["Control"]) == ["not passed", "passed", "passed", "passed"]
     verdicts = scorecard()["Verdict"]
@@ -100,7 +106,7 @@ def parts(tiny, tmp_path, monkeypatch):
     for module in ("lib.study.store", "lib.study.stored"):
         monkeypatch.setattr(f"{module}.PARTS", parts)
         monkeypatch.setattr(f"{module}.CORPORA", {"tiny": tiny.name})
-    monkeypatch.setattr("lib.study.stored.stored_result", tmp_path.joinpath)
+        monkeypatch.setattr(f"{module}.stored_result", tmp_path.joinpath)
     return parts
 
 

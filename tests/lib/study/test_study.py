@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,8 @@ from lib.study.plan import Study, finished
 from lib.study.published import beside_published
 from lib.study.tables import TABLES
 from lib.study.tasks import Source
-from tests.support import COMMAND, icdbook, wait_for
+from lib.training.batches import collate
+from tests.support import COMMAND, CPU, icdbook, toy_network, toy_notes, wait_for
 
 NARROW = {"width": 8, "vector_width": 8, "vector_epochs": 1, "epochs": 1, "max_tokens": 40}
 # Our own checks, and the two halves of a table that is rehearsed whole.
@@ -109,7 +111,7 @@ def test_a_failed_run_is_reported_and_stops_no_other(tiny, tmp_path, monkeypatch
             report(study, ["falis-levels"], tmp_path)
     assert "SECRET" not in str(error.value)
     assert list(pd.read_csv(tmp_path / "falis-levels.csv")["Seeds"]) == [1, 0, 1, 1]
-    assert report(study, ["falis-levels"], tmp_path) == [
+    assert report(study, ["falis-levels"], tmp_path)[:2] == [
         "Runs: 4, of which 3 are finished.",
         "[1/1] falis-levels: Levels: 2, seed 0",
     ]
@@ -129,9 +131,9 @@ def test_dry_run_trains_nothing_and_verify_notices_a_changed_run(tiny, tmp_path,
     (run.folder / "run.json").write_text(json.dumps(run.record))
     with pytest.raises(UserError, match="did not repeat: 1"):
         command.verify(planned)
-    (run.folder / "run.json").write_text(json.dumps(run.record | {"blas": "another"}))
+    (run.folder / "run.json").write_text(json.dumps(run.record | {"arithmetic": "another"}))
     command.verify(planned)
-    assert "repeats (moved 0.001, allowed 0.02)" in capsys.readouterr().out
+    assert "repeats (moved 0.001, allowed 0.02, as it had another processor)" in capsys.readouterr().out
 
 
 def test_dry_run_does_not_time_a_network_in_place_of_another_model(tiny, capsys):
@@ -261,3 +263,20 @@ def test_a_cluster_finishes_though_a_worker_is_killed(tiny, undisturbed, tmp_pat
         workers[0].kill()
         assert study.wait(180) == 0
     assert weights(tmp_path) == undisturbed
+
+
+def test_verify_asks_for_every_digit_only_at_the_same_precision(tiny, capsys, monkeypatch):
+    monkeypatch.setattr("lib.study.checks.has_bfloat16", lambda device: False)
+    ((task, name),) = Study(Source(tiny.name), 1, NARROW, ["caml"]).tasks(["falis-2"]).items()
+    record = runs.cached_run(tiny, task.settings).record
+    record["settings"]["precision"] = "bfloat16"
+    record["metrics"]["dev"]["map"] += 0.001
+    command.verify({}, [(replace(task, settings=replace(task.settings, precision="bfloat16")), name, record)])
+    assert "repeats (moved 0.001, allowed 0.02, as it had another precision)" in capsys.readouterr().out
+
+
+def test_fewer_filters_leave_the_word_vectors_whole():
+    network = toy_network("ontological", "small", filters=2)
+    notes = collate(toy_notes(), CPU)
+    added = network.read(notes)[0].states - network.embedding(notes)
+    assert added[..., :2].abs().sum() > 0 and added.shape[-1] == 6 and not added[..., 2:].any()

@@ -23,6 +23,7 @@ GAIN, NO_GAIN = Claim("", "", "a/b"), Claim("", "", "a/b", no_gain=True)
         (NO_GAIN, [(-0.05, 0.009)], "supported"),
         (NO_GAIN, [(-0.05, 0.011)], "inconclusive"),
         (NO_GAIN, [(0.001, 0.009)], "contradicted"),
+        (Claim("", "", "a/b", ["a/c", "a/ISD-style"]), [(0.1, 0.2)] * 2, "not judged"),
         (Claim("", ""), [], "needs MIMIC"),
     ],
 )
