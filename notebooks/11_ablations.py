@@ -18,6 +18,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -30,7 +32,7 @@ from lib.book.chapter import Chapter
 from lib.study.scorecard import controls
 from lib.study.tables import TABLES
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method
@@ -93,6 +95,13 @@ chapter.stored_table("codiesp-d", "falis-4")
 chapter.stored_table("codiesp-d", "falis-levels")
 
 # %% [markdown]
+# The table's last ablation has 70 filters in place of 256. Our narrower model has 64, so we keep the same
+# share of them, which is 18. The word vectors, which the `small` recipe adds to the filters' output, stay whole.
+
+# %%
+chapter.stored_table("codiesp-d", "filters")
+
+# %% [markdown]
 # ### Live runs
 
 # %%
@@ -136,6 +145,8 @@ chapter.study_table(
 # **Ancestors' heads** beat one head for each code. But two heads with no tree get most of that gain, and
 # a random tree can't be told from the real one. Here the gain seems to come mainly from having more
 # heads, and not from what the ICD tree knows.
+#
+# **More filters** give no clear gain either: the model with 18 does about as well as the one with 64.
 
 # %% tags=["remove-input"]
 largest = effects.loc[effects["Difference"].abs().idxmax()]
@@ -148,8 +159,6 @@ chapter.say(
 # ## Limits
 #
 # - All rows of a table share one recipe. A part might do better with settings tuned for it alone.
-# - Under the `small` recipe, "70 filters in 256" keeps that share of the 64 filters, and so also cuts the
-#   word vectors that the shortcut carries.
 # - A control on the simulator checks our code. It is no evidence about real notes.
 # - The controls were planned with three seeds, which left the intervals for titles and ancestors touching
 #   zero. Having seen that, we raised all four to eight seeds, once. So those two passes had a second

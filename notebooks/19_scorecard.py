@@ -19,6 +19,8 @@ data = None
 split = None
 system = None
 language = None
+text_column = None
+codes_column = None
 size = "quick"
 show_text = False
 
@@ -32,7 +34,7 @@ from lib.study.findings import IDEAS_ALT, ideas_figure, tally
 from lib.study.intervals import as_text
 from lib.study.scorecard import conventions, for_reading, intervals, judge, scorecard, untested
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text)
+chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method
@@ -45,6 +47,8 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text)
 # - Against several rivals, a claim is supported only if it holds against each. One rival can contradict
 #   it, but only with an interval widened for their number.
 # - A claim that a part adds nothing is supported only if the interval rules out a gain of 0.01.
+# - A model called "-style" is one that we [could not check](baselines.md) against its paper, so it decides
+#   nothing. It is left out of the rivals, and a claim about such models alone is **not judged**.
 # - A claim about MIMIC-III itself **needs MIMIC**.
 #
 # Only the sign is judged, because a gain on one corpus need not be as large on another.
@@ -129,16 +133,16 @@ chapter.say(
 chapter.say(tally(card))
 
 # %% [markdown]
-# **DiscNet with Reconciled Embedding leads, as claimed, and the reason is its titles.** It beats
-# every baseline, though some only narrowly. We find no clear gain from the parts that it is named for, sections
+# **DiscNet with Reconciled Embedding beats the five baselines that we could check, and its titles are the
+# main reason.** None of the five reads the titles as it does. The three "-style" models that do come much
+# closer, but they decide nothing. We find no clear gain from the parts that it is named for, sections
 # and sentences, nor from its gate or the gate's reward. Titles do help rare codes, but here they help the
 # commoner ones more. Unaided gates do open further for rarer codes, though only slightly.
 #
-# **Ontological Attention beats the same network with one head, but the tree may not be why.** A
-# random tree does about as well. On macro-F1 the model loses to MVC-RLDA, which reads titles, though on
-# MAP it wins. It has fewer heads than a model with two for each code, as claimed, but more parameters,
-# because each code has output weights for its ancestors' heads too. Its attention does fall on the
-# coders' evidence far more often than chance.
+# **Ontological Attention beats CAML, and beats the same network with one head, but we can't credit the
+# ICD tree.** A random tree does about as well. The model has fewer heads than one with two for each code,
+# as claimed, but more parameters, because each code has output weights for its ancestors' heads too. Its
+# attention does fall on the coders' evidence far more often than chance.
 #
 # **Both papers found that pulling CAML's weights towards the titles does not help.** Here it does. With
 # few notes, nearly any use of titles pays.
@@ -167,6 +171,9 @@ chapter.say(tally(card))
 #   will be called supported or contradicted.
 # - Many claims share runs, so they are not independent, and counting them is only a rough guide.
 # - Each claim is tested on one training set.
+# - Two things were settled after the results were known: leaving out the "-style" rivals, and running the
+#   test of fewer filters again with whole word vectors.
+# - DiscNet reads lemmas and its rivals read plain words, so some of its lead may come from that.
 # - On CodiEsp-D the reward opens [nearly every gate](12_gate_norms.ipynb) at any τ, so the claims about τ
 #   get a weak test.
 # - Under the `small` recipe, the title encoders of DR-CAML and MVC-RLDA start from the mean of the
