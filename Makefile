@@ -2,9 +2,15 @@ CORPUS ?= simulated
 # More options for `icdbook build`, such as OPTIONS="--data ~/physionet".
 OPTIONS ?=
 JOBS ?= 1
-PYTHON ?= python3
+# The first of these that can install everything is used. gensim has no wheel for Python 3.14 yet.
+PYTHONS := $(or $(PYTHON),python3 python3.13 python3.12 python3.11)
+SUITS := -c 'import sys, ensurepip; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
 BIN := .venv/bin
 NOTEBOOKS := $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
+
+ifeq ($(OS),Windows_NT)
+$(error icdbook runs on Linux and macOS. On Windows, run it inside WSL 2: see book/rerun.md)
+endif
 
 .PHONY: book test test-all test-slow lab student study notebooks
 
@@ -39,6 +45,10 @@ notebooks/%.ipynb: notebooks/%.py | .venv/installed
 	@$(BIN)/jupytext --quiet --to ipynb --update $< && touch $@
 
 .venv/installed: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
+	@$(BIN)/python $(SUITS) && test -x $(BIN)/pip && exit; \
+	for python in $(PYTHONS); do "$$python" $(SUITS) && exec "$$python" -m venv --clear .venv; done; \
+	echo "icdbook needs Python 3.11, 3.12 or 3.13 with its venv module, and none of these is one: $(PYTHONS)." >&2; \
+	echo "Install one (Debian and Ubuntu: python3-venv; macOS: brew install python@3.13), or name it: make PYTHON=..." >&2; \
+	exit 1
 	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[cluster,dev]"
 	touch $@
