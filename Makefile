@@ -21,6 +21,7 @@ test: notebooks
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -m "not slow"
 
 test-all: test test-slow
@@ -36,7 +37,7 @@ student: .venv/installed
 
 # Trains only the runs that book/results lacks.
 study: .venv/installed
-	$(BIN)/python -m lib.study.store $(JOBS)
+	$(BIN)/python -m lib.study.complete $(JOBS)
 
 notebooks: .venv/installed $(NOTEBOOKS)
 

@@ -4,6 +4,7 @@ parts:
   - caption: Start here
     chapters:
       - file: rerun
+      - file: reference/own-model
       - file: notation
   - caption: Task and data
     chapters:

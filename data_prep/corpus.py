@@ -93,7 +93,7 @@ class Corpus:
         """For each of the four levels, the training notes under each node, given each code's line of nodes."""
         training = self.split("train")
         return [
-            Counter(node for each in training for node in {lines[code][level] for code in each.codes})
+            Counter(node for document in training for node in {lines[code][level] for code in document.codes})
             for level in range(4)
         ]
 
@@ -123,7 +123,9 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the notes and their codes, the same however the files were packed."""
-        rows = ((each.doc_id, each.split, each.text, each.codes) for each in self.documents)
+        rows = (
+            (document.doc_id, document.split, document.text, document.codes) for document in self.documents
+        )
         others = (*self.background, *sorted(self.valid_codes or ()))
         return content_hash([self.language, self.system.name, content_hash(rows), *others])
 

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from data_prep.corpus import Document
 
 HELD_OUT_SHARE = 0.15
+GROUPS = 20
 SHINGLE_WORDS = 8
 COPIED_SHARE = 0.25
 
@@ -35,13 +36,23 @@ def split_by_patient(documents: Sequence[Document], seed: int = 0) -> tuple[Docu
     patients = {key: index for index, key in enumerate(sorted(set(map(_patient, documents))))}
     own = [patients[_patient(document)] for document in documents]
     first_with_text: dict[bytes, int] = {}
-    twin = [first_with_text.setdefault(_wording(each), own[row]) for row, each in enumerate(documents)]
+    twin = [
+        first_with_text.setdefault(_wording(document), own[row]) for row, document in enumerate(documents)
+    ]
     links = coo_array((np.ones(len(own)), (own, twin)), shape=(len(patients), len(patients)))
     count, group = connected_components(links, directed=False)
     held_out = max(1, round(HELD_OUT_SHARE * count)) if count >= 3 else 0
     names = ["dev"] * held_out + ["test"] * held_out + ["train"] * (count - 2 * held_out)
     order = np.random.default_rng(seed).permutation(count)
-    return tuple(replace(each, split=names[order[group[own[row]]]]) for row, each in enumerate(documents))
+    return tuple(
+        replace(document, split=names[order[group[own[row]]]]) for row, document in enumerate(documents)
+    )
+
+
+def patient_groups(patients: Sequence[str]) -> np.ndarray:
+    """Each note's group, of up to 20. A patient's notes stay together, because they are alike."""
+    distinct, places = np.unique(patients, return_inverse=True)
+    return np.random.default_rng(0).permutation(len(distinct))[places] % GROUPS
 
 
 def leak_notices(documents: Sequence[Document]) -> list[str]:
@@ -68,7 +79,7 @@ def without_copies(background: Iterable[str], documents: Sequence[Document]) -> 
         words = re.findall(r"\w+", text.lower())
         return set(map(hash, zip(*(words[shift:] for shift in range(SHINGLE_WORDS)), strict=False)))
 
-    held_out = set().union(*(shingles(each.text) for each in documents if each.split != "train"))
+    held_out = set().union(*(shingles(document.text) for document in documents if document.split != "train"))
     return tuple(
         text for text in background if len((own := shingles(text)) & held_out) < COPIED_SHARE * len(own)
     )

@@ -175,7 +175,8 @@ def prepare(
 @app.command()
 def train(
     model: Annotated[
-        str, Argument(metavar="MODEL", help="Such as evidence, caml, discnet-re or ontological.")
+        str,
+        Argument(metavar="MODEL", help="Such as evidence, caml or discnet-re; or your own FILE.py:CLASS."),
     ],
     corpus: CorpusName,
     out: Annotated[Path, Option(metavar="RUN", help="A new folder for the run.")],
@@ -229,7 +230,8 @@ def study(
     ] = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask cluster.")] = None,
     model: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this model's rows. Repeatable.")
+        list[str] | None,
+        Option(metavar="NAME", help="Only this model's rows, or add your FILE.py:CLASS. Repeatable."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="For CSV and LaTeX; _build/study/CORPUS by default.")
@@ -245,8 +247,8 @@ def study(
 ) -> None:
     """Train the runs of the papers' tables and write the tables. Finished runs are skipped."""
     from lib.study import command
+    from lib.study.complete import stored_for
     from lib.study.plan import Study
-    from lib.study.store import stored_for
 
     if (scheduler and jobs > 1) or (dry_run and verify):
         raise UserError("Give either --jobs or --scheduler, and either --dry-run or --verify.")
@@ -255,7 +257,9 @@ def study(
     source = source_of(corpus, data, split, system, language, text_column, codes_column)
     with opened(source, out) as loaded:
         loaded.check_trainable()
-        planned = Study(source, seeds, overrides, model or ())
+        # With whole paths, because workers may start in another folder.
+        models = [str(Path(name).expanduser().absolute()) if ".py" in name else name for name in model or ()]
+        planned = Study(source, seeds, overrides, models)
         names = planned.table_names(table or ())
         if not scheduler:
             tell_device()
@@ -285,6 +289,9 @@ def predict(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a new web page with highlights.")
     ] = None,
+    model: Annotated[
+        str | None, Option(metavar="FILE.py:CLASS", help="For a run of your own model, its code.")
+    ] = None,
     text_column: TextColumn = None,
     device: Device = None,
 ) -> None:
@@ -298,7 +305,7 @@ def predict(
     if html:
         check_new_file(html)
     with errors_withheld(allowed=False):
-        stored, notes = Run(run), read_new_notes(paths, text_column)
+        stored, notes = Run(run, model), read_new_notes(paths, text_column)
         tell_device()
         predictions = coding.predict(stored, notes, top)
         if stored.warning:
@@ -309,7 +316,7 @@ def predict(
                 f"listed: {limited:,}. Each has a notice."
             )
         if html or not as_json:
-            from lib import prediction_views as views
+            from lib.book import predictions as views
         if html:
             write_whole(html, views.as_page(predictions, notes).encode())
         print(json.dumps(predictions) if as_json else views.as_text(predictions, notes))
@@ -339,6 +346,40 @@ def evaluate(
 
 
 @app.command()
+def compare(
+    corpus: CorpusName,
+    candidates: Annotated[
+        list[str], Argument(metavar="A B...", help="Runs, folders of runs, files of scores, or stored:MODEL.")
+    ],
+    metric: Annotated[str, Option(metavar="NAME", help="Such as map, micro_f1 or precision_at_8.")] = "map",
+    on: Annotated[str, Option(metavar="dev|test", help="Use dev while you are still choosing.")] = "test",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write CSV, LaTeX and a figure here.")
+    ] = None,
+    as_json: Json = False,
+    data: Data = None,
+    split: Split = None,
+    system: System = None,
+    language: Language = None,
+    text_column: TextColumn = None,
+    codes_column: CodesColumn = None,
+) -> None:
+    """Give each model's difference from the first, with a paired 95% interval."""
+    from lib.study.compare import compare as compare_all
+
+    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
+        found = compare_all(loaded, candidates, metric, on)
+    if out:
+        found.write(out, loaded.private)
+    if as_json:
+        tell(found.caption)
+        rows = found.rows.drop(columns="seeds").reset_index().to_dict("records")
+        print(json.dumps({"metric": metric, "rows": rows}, indent=1))
+    else:
+        print(f"{found.caption}\n\n{found.layout().to_string()}")
+
+
+@app.command()
 def audit(
     corpus: CorpusName,
     review: Annotated[
@@ -354,7 +395,7 @@ def audit(
     codes_column: CodesColumn = None,
 ) -> None:
     """Compare what the notes say about smoking with how they were coded."""
-    from lib.audit.command import queue_report, smoking_report
+    from lib.analysis.audit.command import queue_report, smoking_report
 
     if review and code:
         raise UserError("--review is for the smoking audit, so it does not go with --code.")

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from data_prep.codes import CodeError, Icd10
 from data_prep.codes.system import undecorated
@@ -11,8 +12,6 @@ from data_prep.errors import UserError
 from data_prep.readers.code_cells import ADVICE, KEPT_ITS_ZEROS, NUMBER, WRITTEN_UNDOTTED
 from data_prep.readers.rankings import read_code_list, read_rankings
 from lib.metrics.official import official_scores
-
-Rankings = Mapping[str, Sequence[str]]
 
 
 def _without_dot(code: str) -> str:
@@ -74,12 +73,12 @@ def _loosely(name: str) -> str:
     return re.sub(r"^0+(?=\d)|(\.txt|\.0)$", "", name.lower())
 
 
-def _with_gold_names(ranked: Rankings, truth: Rankings) -> dict[str, Sequence[str]]:
+def with_gold_names(ranked: Mapping[str, Any], truth: Collection[str]) -> dict[str, Any]:
     """Rename `7` to `007`, or `Case.txt` to `case`, where that can only mean one gold document."""
     unmatched = defaultdict(list)
-    for name in truth.keys() - ranked.keys():
+    for name in set(truth) - ranked.keys():
         unmatched[_loosely(name)].append(name)
-    renamed: dict[str, Sequence[str]] = {}
+    renamed: dict[str, Any] = {}
     for name, codes in ranked.items():
         alike = unmatched[_loosely(name)]
         if len(alike) > 1 or (alike and (name in truth or alike[0] in renamed)):
@@ -98,7 +97,7 @@ def evaluate(
     if not truth:
         raise UserError(f"{gold.name} has no rows of document and code.")
     as_named = read_rankings(predicted)
-    ranked = _with_gold_names(as_named, truth)
+    ranked = with_gold_names(as_named, truth)
     if ranked and truth.keys().isdisjoint(ranked):
         raise UserError(
             f"No document in {predicted.name} is in {gold.name}. Check the names and the order of columns."

@@ -18,7 +18,7 @@ FEWEST_LISTED, NOTES_AT_ONCE = 10, 256
 MOST_UNKNOWN = 0.5
 
 
-class Span(TypedDict):
+class EvidenceSpan(TypedDict):
     start: int
     end: int
 
@@ -29,7 +29,7 @@ class Code(TypedDict):
     title: str
     score: float
     assigned: bool
-    evidence: list[Span]
+    evidence: list[EvidenceSpan]
 
 
 class Prediction(TypedDict):

@@ -8,7 +8,7 @@ from typing import Any
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError
-from lib.book.sources import stored_result
+from lib.sources import stored_result
 
 WITHHELD = (
     "Not shown: this would quote private notes. Build with `--show-text` (or set `show_text`) to see it."
@@ -26,7 +26,7 @@ def check_destination(corpus: Corpus, out: Path) -> None:
         raise UserError("Nothing made from MIMIC or your own notes is written to book/results.")
 
 
-def safe_message(error: BaseException) -> str:
+def safe_message(error: BaseException, withhold: bool = True) -> str:
     """What may be said of an error. Another library's message can quote its input, so it is left out."""
     if isinstance(error, UserError):
         return str(error)
@@ -37,7 +37,8 @@ def safe_message(error: BaseException) -> str:
         return f"The GPU failed: {first_line} To go without it, use --device cpu."
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return f"{type(error).__name__} at {places}. Its message is withheld, as it could quote private notes."
+    message = "Its message is withheld, as it could quote private notes." if withhold else str(error)
+    return f"{type(error).__name__} at {places}. {message}"
 
 
 @contextmanager

@@ -1,131 +1,48 @@
-"""The models by name, and the two recipes that they are trained under."""
+"""The models by name, a user's own among them, and the two recipes that they are trained under."""
 
+import sys
+import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from data_prep.corpus import Corpus
-from data_prep.errors import check_choice
-from lib.settings import Settings
+from data_prep.errors import UserError, check_choice
+from data_prep.storage import digest
+from data_prep.text.preprocessor import Preprocessor
+from lib.coders.base import Coder
+from lib.coders.evidence.coder import EvidenceCoder
+from lib.coders.labels import Labels
+from lib.coders.linear import FrequencyCoder, TfidfCoder
+from lib.coders.neural import NeuralCoder
+from lib.fingerprints import fingerprint, is_ours
+from lib.models.base import Model
+from lib.models.caml import Caml, DrCaml
+from lib.models.discnet import BiGru, DiscNet, DiscNetRe
+from lib.models.discnet_released import AsReleased
+from lib.models.hypercore import HyperCore
+from lib.models.isd import Isd
+from lib.models.laat import JointLaat, Laat
+from lib.models.msatt_kg import MsattKg
+from lib.models.multirescnn import MultiResCnn
+from lib.models.mvc import MvcLda, MvcRlda
+from lib.models.ontological import OntologicalAttention
+from lib.settings import Card, Settings
 
+# A model's name, a class, or `FILE.py:CLASS`.
+ModelChoice = str | type[Card]
+_OURS: tuple[type[Card], ...] = (
+    *(FrequencyCoder, TfidfCoder, Caml, DrCaml, MvcLda, MvcRlda, MultiResCnn, Laat, JointLaat, HyperCore),
+    *(MsattKg, Isd, BiGru, DiscNet, DiscNetRe, OntologicalAttention, EvidenceCoder),
+)
+MODELS = {model.name: model for model in _OURS}
+# The other classes that this process was given, by `NAME@FINGERPRINT`. Nothing in a run folder can add to them.
+_OWN_MODELS: dict[str, type[Card]] = {}
+OWN_COLOURS = ("#7B3294", "#B2182B", "#01665E", "#543005")
 
-@dataclass(frozen=True)
-class Model:
-    """A model's settings, each part listing only what differs from the defaults.
-
-    Attributes:
-        version: Raised whenever the same settings and data would give other scores.
-        paper: The published settings.
-        small: What this model needs under the small recipe, beyond the help that all models get.
-    """
-
-    version: int
-    paper: Mapping[str, Any] = field(default_factory=dict)
-    small: Mapping[str, Any] = field(default_factory=dict)
-
-
-LABEL_REGULARISATION: dict[str, Any] = {"pull": "queries", "pull_strength": 5e-4}
-_BIGRU = {
-    "tokens": "spacy",
-    "lemmas": True,
-    "max_tokens": 4000,
-    "encoder": "gru",
-    "state_dropout": 0.2,
-    "label_vectors": "tied",
-    "output_projection": True,
-    "bias": "none",
-    "batch_size": 12,
-    "patience": 5,
-    "stop_on": "precision_at_8_and_15",
-}
-_DISCNET = _BIGRU | {"section_types": 100, "sentence_level": True}
-# At the small recipe's rates the output's ReLU can die in every unit, before attention has found any word.
-_LEAKY = {"leak": 0.5}
-_CAML = {"width": 50, "embedding_dropout": 0.2, "learning_rate": 1e-4, "stop_on": "precision_at_8"}
-_ONTOLOGICAL = {
-    "max_tokens": 4500,
-    "embedding_dropout": 0.2,
-    "kernels": (6, 8, 10, 12),
-    "width": 256,
-    "levels": 3,
-    "ancestor_weight": 0.1,
-    "class_weight_power": 0.25,
-    "stop_on": "macro_f1",
-}
-
-_MVC = {
-    "max_tokens": 10_000,
-    "embedding_dropout": 0.2,
-    "kernels": (6, 8, 10, 12),
-    "width": 70,
-    "length_term": True,
-    "learning_rate": 1e-3,
-    "batch_size": 4,
-    "stop_on": "micro_f1",
-}
-_MULTIRESCNN = _CAML | {"encoder": "residual", "kernels": (3, 5, 9, 15, 19, 25), "state_dropout": 0.2}
-_LAAT = {
-    "max_tokens": 4000,
-    "freeze_vectors": True,
-    "embedding_dropout": 0.3,
-    "encoder": "lstm",
-    "width": 512,
-    "attention_width": 512,
-    "learning_rate": 1e-3,
-    "schedule": "plateau",
-    "batch_size": 8,
-    "epochs": 50,
-    "patience": 6,
-    "stop_on": "micro_f1",
-}
-_SMALL_LAAT = {"width": 32, "attention_width": 64}
-_HYPERCORE = _CAML | {"output": "hyperbolic", "width": 200, "embedding_dropout": 0.4}
-_MSATT = {
-    "max_tokens": 4000,
-    "embedding_dropout": 0.2,
-    "encoder": "dense",
-    "kernels": (1, 3, 3, 3, 3, 3),
-    "label_vectors": "tree",
-    "learning_rate": 1e-3,
-    "stop_on": "precision_at_8",
-}
-_ISD = {
-    "max_tokens": 4000,
-    "embedding_dropout": 0.1,
-    "encoder": "concatenated",
-    "kernels": (5, 7, 9, 11),
-    "width": 64,
-    "state_dropout": 0.1,
-    "label_vectors": "tied",
-    "output": "shared",
-    "learning_rate": 3e-4,
-    "schedule": "warm_up",
-    "clip_norm": 10,
-    "batch_size": 32,
-    "stop_on": "precision_at_8",
-}
-
-MODELS = {
-    "frequency": Model(1),
-    "tfidf": Model(1, {"max_tokens": 4500}),
-    "caml": Model(1, _CAML),
-    "dr-caml": Model(1, _CAML | {"pull": "weights", "pull_strength": 0.01}),
-    "mvc-lda": Model(1, _MVC),
-    "mvc-rlda": Model(1, _MVC | {"width": 90, **LABEL_REGULARISATION}),
-    "multirescnn": Model(1, _MULTIRESCNN, {"width": 11}),
-    "laat": Model(1, _LAAT, _SMALL_LAAT),
-    "jointlaat": Model(1, _LAAT | {"output": "joint", "levels": 2}, _SMALL_LAAT),
-    "hypercore": Model(1, _HYPERCORE),
-    "msatt-kg": Model(1, _MSATT),
-    "isd": Model(1, _ISD, {"width": 16}),
-    "bigru": Model(1, _BIGRU, _LEAKY),
-    "discnet": Model(1, _DISCNET, _LEAKY),
-    "discnet-re": Model(1, _DISCNET | {"label_vectors": "reconciled", "gate_penalty": 1e-4}, _LEAKY),
-    "ontological": Model(1, _ONTOLOGICAL),
-    "evidence": Model(1, {"max_tokens": 10_000}),
-}
-
-# The same help for every model. None of it is a part that one paper contributes.
+# The same help for every model that has these settings. None of it is a part that one paper contributes.
 SMALL = {
     "min_documents": 1,
     "vector_epochs": 20,
@@ -137,7 +54,6 @@ SMALL = {
     "shortcut": True,
     "identity_start": True,
     "bias": "prior",
-    "scale_to_corpus": True,
     "schedule": "constant",
     "sampled_labels": 768,
     "batch_size": 16,
@@ -153,32 +69,135 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
-WINNING_TRIAL = {
-    "caml": "faster tables",
-    "dr-caml": "usual",
-    "mvc-lda": "more dropout",
-    "mvc-rlda": "more dropout",
-    "multirescnn": "usual",
-    "laat": "more dropout",
-    "jointlaat": "more dropout",
-    "hypercore": "more dropout",
-    "msatt-kg": "more dropout",
-    "isd": "faster layers",
-    "bigru": "faster layers",
-    "discnet": "faster layers",
-    "discnet-re": "faster layers",
-    "ontological": "usual",
-}
 
 
-def settings_for(model: str, recipe: str, changes: Mapping[str, object] | None = None) -> Settings:
-    """A model's settings under a recipe. `changes` may name another recipe."""
-    check_choice(model, MODELS, "model")
-    changes = {"recipe": recipe, **(changes or {})}
-    trial = TRIALS[WINNING_TRIAL.get(model, "usual")]
-    small = {**SMALL, **MODELS[model].small, **trial} if changes["recipe"] == "small" else {}
-    return Settings(model=model).changed({**MODELS[model].paper, **small, **changes})
+@cache
+def _run_file(path: Path, source: str) -> ModuleType:
+    """Found again by its text, so that an edit is never missed as it can be with `import`."""
+    module = ModuleType(f"own_model_{digest(source)}")
+    module.__file__ = str(path)
+    vars(module)["__source__"] = source
+    sys.modules[module.__name__] = module
+    sys.path.append(str(path.parent))  # For the user's other files.
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        where = f", line {lines[-1]}" if lines else ""
+        raise UserError(f"{path.name}{where}: {type(error).__name__}: {error}") from None
+    return module
+
+
+def model_class(model: ModelChoice) -> type[Card]:
+    """The class that a user names."""
+    if isinstance(model, str) and ".py" in model:
+        file, _, name = model.rpartition(":")
+        if not Path(file).expanduser().is_file():
+            raise UserError(f"Give your model as FILE.py:CLASS. There is no file {file or model}.")
+        path = Path(file).expanduser().resolve()
+        found = vars(_run_file(path, path.read_text(encoding="utf-8-sig")))
+        check_choice(
+            name, [name for name in found if isinstance(found[name], type)], f"class of {path.name}:"
+        )
+        model = found[name]
+    if isinstance(model, str):
+        if model not in _OWN_MODELS:
+            check_choice(model, MODELS, "model")
+        return _OWN_MODELS.get(model) or MODELS[model]
+    if not (isinstance(model, type) and issubclass(model, Card)):
+        raise UserError("A model must be a subclass of `lib.models.base.Model`, or of one of our models.")
+    return model
+
+
+def current_name(model: type[Card]) -> str:
+    """Its name in runs: `caml` if it is as we shipped it, and otherwise with a hash of its code, as `Mine@1a2b`."""
+    name = model.name if model in _OURS else model.__name__
+    if changes := fingerprint(model):
+        name = f"{name}@{changes}"
+        _OWN_MODELS[name] = model
+    return name
+
+
+def with_current_name(settings: Settings) -> Settings:
+    """The model may have been edited since the settings were made."""
+    model = model_class(settings.model)
+    if not isinstance(settings, model.Settings):
+        raise UserError(f"These are not settings of {settings.model}. Make them with `settings_for`.")
+    return settings.renamed(current_name(model))
+
+
+def _declared(name: str, attribute: str, otherwise: str) -> str:
+    """A user's class does not inherit the label or the colour of the model that it will be compared with."""
+    model = MODELS.get(name.partition("@")[0]) or _OWN_MODELS.get(name, Card)
+    return vars(model).get(attribute, otherwise)
+
+
+def label_of(name: str) -> str:
+    return _declared(name, "label", name.partition("@")[0])
+
+
+def colour_of(name: str) -> str:
+    return _declared(name, "colour", OWN_COLOURS[sum(name.partition("@")[0].encode()) % len(OWN_COLOURS)])
+
+
+def settings_for(
+    model: ModelChoice,
+    recipe: str,
+    changes: Mapping[str, object] | None = None,
+    where_possible: Mapping[str, object] | None = None,
+) -> Any:
+    """A model's settings under a recipe.
+
+    Args:
+        model: A name such as `caml`, your own class, or `FILE.py:CLASS`.
+        changes: Settings to change, `recipe` too. One that the model lacks, or that would change nothing, is refused.
+        where_possible: Changes meant for several models. They come last, and those that this one lacks are passed over.
+    """
+    card, changes = model_class(model), dict(changes or {})
+    names = card.Settings.names()
+
+    def known(values: Mapping[str, object]) -> dict[str, object]:
+        return {name: value for name, value in values.items() if name in names}
+
+    shared = known(where_possible or {})
+    values = {"recipe": shared.get("recipe", changes.get("recipe", recipe)), **card.paper}
+    if values["recipe"] == "small":
+        values |= {**known(SMALL | TRIALS[card.trial]), **card.small}
+    if not is_ours(card.Settings) and (lost := vars(card.Settings).keys() & {*SMALL, *_USUAL, *card.paper}):
+        raise UserError(
+            f"The recipes set {min(lost)}. Give its value in your model's `small` or `paper`, not in Settings."
+        )
+    if "model" in changes:
+        raise UserError("The model is not a setting.")
+    start = card.Settings.parse(values | {"model": card.name if card in _OURS else current_name(card)})
+    settings = start.changed(changes | shared)
+    for name, needs in settings.idle().items():
+        if name in shared:
+            settings = settings.changed({name: getattr(start, name)})
+        elif name in changes and getattr(settings, name) != getattr(start, name):
+            raise UserError(f"{name} would change nothing here. It needs {needs}.")
+    return settings
 
 
 def default_recipe(corpus: Corpus) -> str:
     return "paper" if corpus.kind == "mimic" else "small"
+
+
+def network_class(model: type[Model], settings: Settings) -> type[Model]:
+    """The class itself; or for `equations=released`, the same with the released code's departures."""
+    if getattr(settings, "equations", "") != "released" or not issubclass(model, BiGru):
+        return model
+    return AsReleased if model is BiGru else type(model.__name__, (model, AsReleased), {})
+
+
+def coder_for(model: type[Card], settings: Settings, labels: Labels, preprocessor: Preprocessor) -> Coder:
+    if issubclass(model, Model):
+        return NeuralCoder(settings, labels, preprocessor, network_class(model, settings))
+    assert issubclass(model, Coder)
+    return model(settings, labels, preprocessor)
+
+
+def labels_for(model: type[Card], corpus: Corpus, settings: Settings) -> Labels:
+    return (model if issubclass(model, Coder) else NeuralCoder).labels_for(corpus, settings)

@@ -29,13 +29,22 @@ from data_prep.storage import (
     write_json,
 )
 from data_prep.text.preprocessor import VERSION, Preprocessor, preprocessor_for
-from lib.coders import Coder, coder_class
+from lib.coders.base import Coder
 from lib.coders.labels import Labels
+from lib.formats import first
 from lib.metrics.official import DEPTH, official_scores
 from lib.metrics.report import full_report
 from lib.metrics.thresholds import tune_threshold
-from lib.recipes import MODELS
-from lib.settings import Settings
+from lib.recipes import (
+    MODELS,
+    ModelChoice,
+    coder_for,
+    current_name,
+    labels_for,
+    model_class,
+    with_current_name,
+)
+from lib.settings import Card, Settings
 from lib.training.criteria import dev_score
 from lib.training.hardware import arithmetic, device_name
 from lib.training.loop import Epoch, diverged
@@ -47,7 +56,10 @@ LEAST_GAIN = 0.01
 
 
 class Run:
-    """A run folder, read lazily.
+    """A run folder, read lazily. It holds no code, and opening it runs none.
+
+    Args:
+        model: For a run of your own model, its class or `FILE.py:CLASS`. Only `settings` and `coder` need it.
 
     Attributes:
         record: The content of `run.json`.
@@ -55,13 +67,13 @@ class Run:
         metrics: For `dev` and `test`, every metric by name.
     """
 
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: str | Path, model: ModelChoice | None = None) -> None:
+        self.folder, self._given_model = Path(folder), model
         with self._reading():
             self.record: dict[str, Any] = read_json(self.folder / "run.json")
             if self.record["format_version"] > FORMAT_VERSION:
                 raise UserError(f"{self.folder} was written by a newer icdbook. Upgrade to read it.")
-            self.settings = Settings(**self.record["settings"])
+            self.model_name: str = self.record["settings"]["model"]
             self.threshold: float = self.record["threshold"]
             self.metrics: dict[str, dict[str, float]] = self.record["metrics"]
             self.history = [Epoch(**epoch) for epoch in self.record["history"]]
@@ -102,14 +114,56 @@ class Run:
         return labels
 
     @cached_property
+    def _model_and_settings(self) -> tuple[type[Card], Any]:
+        name = self.model_name.partition("@")[0]
+        if self._given_model and "@" not in self.model_name:
+            raise UserError(f"{self.folder} is a run of our model {name}, so it takes no model of yours.")
+        if self.record["format_version"] == 1:
+            with self._reading():
+                return first.model_and_settings(self.record["settings"])
+        if not self._given_model and name not in MODELS:
+            raise UserError(
+                f"{self.folder} is a run of your own model {name}. A run holds no code, so name it again: "
+                f"add --model FILE.py:{name}, or in Python use Run(folder, {name})."
+            )
+        model = model_class(self._given_model or name)
+        settings = model.Settings.parse(self.record["settings"])
+        return model, settings.renamed(current_name(model)) if "@" in self.model_name else settings
+
+    @property
+    def settings(self) -> Any:
+        return self._model_and_settings[1]
+
+    @cached_property
     def coder(self) -> Coder:
         self.check_files("vocabulary.json", "sections.safetensors", "weights.safetensors")
+        model, settings = self._model_and_settings
         with self._reading():
-            preprocessor = Preprocessor.load(self.folder)
-            coder = coder_class(self.settings.model)(self.settings, self.labels, preprocessor)
-            coder.restore(load_file(self.folder / "weights.safetensors"))
-            self._refuse_unless(preprocessor.is_sorted() and coder.fits_vocabulary(), "vocabulary.json")
+            preprocessor, weights = (
+                Preprocessor.load(self.folder),
+                load_file(self.folder / "weights.safetensors"),
+            )
+        coder = coder_for(model, settings, self.labels, preprocessor)
+        if current_name(model) != self.model_name and self.record["format_version"] > 1:
+            self._restore_if_the_same(coder, weights)
+        else:
+            with self._reading():
+                coder.restore(first.weights_of(weights) if self.record["format_version"] == 1 else weights)
+        self._refuse_unless(preprocessor.is_sorted() and coder.fits_vocabulary(), "vocabulary.json")
         return coder
+
+    def _restore_if_the_same(self, coder: Coder, weights: dict[str, np.ndarray]) -> None:
+        """The model's code was edited. That does no harm if it still gives the same scores."""
+        try:
+            coder.restore(weights)
+            same = np.allclose(_probe(coder), self.record["probe"], atol=1e-4, rtol=1e-4)
+        except (KeyError, RuntimeError):
+            same = False
+        if not same:
+            raise UserError(
+                f"The code of {self.model_name.partition('@')[0]} has changed since {self.folder} was trained, and no "
+                "longer gives its scores. Put the old code back, or train it again."
+            )
 
     @cached_property
     def system(self) -> str:
@@ -120,7 +174,7 @@ class Run:
     def warning(self) -> str:
         """Empty, unless the model is of no use."""
         own, baseline = self.metrics["dev"]["map"], self.record.get("frequency_map")
-        if baseline is None or self.settings.model == "frequency" or own >= baseline + LEAST_GAIN:
+        if baseline is None or self.model_name == "frequency" or own >= baseline + LEAST_GAIN:
             return ""
         return (
             f"This model is no better than code frequency: its dev MAP is {own:.3f}, and giving every note the "
@@ -134,9 +188,16 @@ class Run:
             return load_file(self.folder / f"{split}_scores.safetensors")["logits"]
 
 
+def _probe(coder: Coder) -> list[float]:
+    """A few logits of two made-up notes, which show whether a model's code still computes the same."""
+    words = coder.preprocessor.words[2:]
+    scores = coder.scores([" ".join(words[:: 1 + len(words) // size]) for size in (12, 120)])
+    return scores[:, :: 1 + scores.shape[1] // 16].ravel().tolist()
+
+
 def run_key(corpus_key: str, settings: Settings) -> str:
     """The name of a run, in the cache and in the stored study. It covers all that decides the run's result."""
-    return digest(corpus_key, asdict(settings), MODELS[settings.model].version, VERSION)
+    return digest(corpus_key, settings.as_dict(), model_class(settings.model).version, VERSION)
 
 
 def _is_whole(folder: Path) -> bool:
@@ -147,45 +208,53 @@ def _is_whole(folder: Path) -> bool:
     return True
 
 
+def _opened(folder: Path, settings: Settings) -> Run:
+    return Run(folder, model_class(settings.model) if "@" in settings.model else None)
+
+
 def cached_run(corpus: Corpus, settings: Settings) -> Run:
     """The run for these settings and data, trained now unless it is in the cache. A killed run resumes."""
+    settings = with_current_name(settings)
     key = run_key(corpus.key, settings)
     checkpoint = cache_folder("checkpoints") / f"{key}.safetensors"
     folder = cached("runs", key, lambda draft: _write_run(corpus, settings, draft, checkpoint), _is_whole)
     checkpoint.unlink(missing_ok=True)
-    return Run(folder)
+    return _opened(folder, settings)
 
 
 def finished_run(corpus: Corpus, settings: Settings) -> Run | None:
+    settings = with_current_name(settings)
     folder = cache_folder("runs") / run_key(corpus.key, settings)
-    return Run(folder) if _is_whole(folder) else None
+    return _opened(folder, settings) if _is_whole(folder) else None
 
 
 def train_run(corpus: Corpus, settings: Settings, folder: Path) -> Run:
     """Train into a new folder, which appears only once the run is whole."""
+    settings = with_current_name(settings)
     with new_folder(Path(folder)) as draft:
         _write_run(corpus, settings, draft)
-    return Run(folder)
+    return _opened(folder, settings)
 
 
-def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Path | None = None) -> None:
+def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | None = None) -> None:
     corpus.check_trainable()
-    start = time.perf_counter()
-    kind = coder_class(settings.model)
-    labels = kind.labels_for(corpus, settings)
-    coder = kind(settings, labels, preprocessor_for(corpus, settings))
+    start, model = time.perf_counter(), model_class(settings.model)
+    labels = labels_for(model, corpus, settings)
+    coder = coder_for(model, settings, labels, preprocessor_for(corpus, settings))
     notes = {
-        split: coder.encode([each.text for each in corpus.split(split)]) for split in ("train", "dev", "test")
+        split: coder.encode([document.text for document in corpus.split(split)])
+        for split in ("train", "dev", "test")
     }
-    history = coder.fit(corpus, notes["train"], notes["dev"], checkpoint)
+    history, dev_scores = coder.fit(corpus, notes["train"], notes["dev"], checkpoint)
 
     metrics = {}
     for split in ("dev", "test"):
-        scores, gold = coder.score_notes(notes[split]), labels.gold(corpus.split(split))
+        scores = dev_scores if split == "dev" and dev_scores is not None else coder.score_notes(notes[split])
+        gold = labels.gold(corpus.split(split))
         if not np.isfinite(scores).all():
             raise diverged(settings, "scores", len(history))
         if split == "dev":
-            threshold = tune_threshold(gold.widen(scores), gold.present)
+            threshold = tune_threshold(scores, gold)
             by_frequency = np.broadcast_to(np.array(labels.counts[0], np.float32), scores.shape)
             frequency_map = dev_score("map", by_frequency, gold)
         metrics[split] = full_report(scores, gold, threshold)
@@ -197,8 +266,8 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
     write_json(folder / "labels.json", asdict(labels))
     record = {
         "format_version": FORMAT_VERSION,
-        "model_version": MODELS[settings.model].version,
-        "settings": asdict(settings),
+        "model_version": model.version,
+        "settings": settings.as_dict(),
         "corpus": {
             "name": corpus.name,
             "kind": corpus.kind,
@@ -212,11 +281,12 @@ def _write_run(corpus: Corpus, settings: Settings, folder: Path, checkpoint: Pat
         "threads": torch.get_num_threads(),
         "sizes": coder.sizes(),
         "seconds": time.perf_counter() - start,
-        "truncated": {split: sum(note.truncated for note in each) for split, each in notes.items()},
+        "truncated": {split: sum(note.truncated for note in encoded) for split, encoded in notes.items()},
         "threshold": threshold,
         "history": [epoch._asdict() for epoch in history],
         "metrics": metrics,
         "frequency_map": frequency_map,
+        "probe": _probe(coder),
         "checksums": checksums(folder),
     }
     write_json(folder / "run.json", record)
@@ -228,9 +298,9 @@ def official_report(
     """The shared task's scores of some notes' (notes, L) logits."""
     valid = [corpus.valid_codes is None or code in corpus.valid_codes for code in labels.codes]
     codes = np.array(labels.codes)[valid]
-    rows = {each.doc_id: row for each, row in zip(documents, scores[:, valid], strict=True)}
+    rows = {document.doc_id: row for document, row in zip(documents, scores[:, valid], strict=True)}
     official = official_scores(
-        gold={each.doc_id: each.codes for each in documents},
+        gold={document.doc_id: document.codes for document in documents},
         ranked={key: codes[np.argsort(-row, kind="stable")[:DEPTH]].tolist() for key, row in rows.items()},
         assigned={key: codes[row >= threshold].tolist() for key, row in rows.items()},
     )

@@ -81,7 +81,7 @@ chapter.table(
         {
             "0331 read as": ["a diagnosis", "a procedure", "a procedure, but through a number"],
             "Normal form": readings,
-            "Title": [icd9.title(each) for each in readings],
+            "Title": [icd9.title(reading) for reading in readings],
         }
     ),
     "Three readings of the same digits. The last is a silent mistake.",
@@ -141,7 +141,7 @@ print([node.id for node in IcdO().ancestors("8041/3")])
 # **2.** How many billable ICD-9-CM codes can't be told from another once their dots are gone?
 
 # %% tags=["solution"]
-bare = pd.Series([each.replace(".", "") for each in icd9.billable()])
+bare = pd.Series([code.replace(".", "") for code in icd9.billable()])
 print(f"{bare.duplicated(keep=False).sum():,} of {len(bare):,} codes. The reader refuses to guess:")
 try:
     icd9.normalise("4019")

@@ -72,7 +72,10 @@ styles = {"plain": tokenizer("plain", "en", False), "spacy": tokenizer("spacy", 
 # %% tags=["remove-input"]
 chapter.table(
     pd.DataFrame(
-        {"Style": list(styles), "Tokens": [" ".join(each(sentence).words) for each in styles.values()]}
+        {
+            "Style": list(styles),
+            "Tokens": [" ".join(tokenise(sentence).words) for tokenise in styles.values()],
+        }
     ),
     f"An invented sentence in both styles: {sentence}",
 )
@@ -91,23 +94,24 @@ with chapter.quoting():
     chapter.table(pd.DataFrame(titles.items(), columns=["Code", "Title"]), "That note's gold codes.")
 
 # %%
-train, dev = ([each.text for each in chapter.corpus.split(name)] for name in ("train", "dev"))
+train, dev = ([document.text for document in chapter.corpus.split(name)] for name in ("train", "dev"))
 settings = {"plain": chapter.settings("ontological"), "spacy": chapter.settings("bigru")}
-fitted = {name: preprocessor_for(chapter.corpus, each) for name, each in settings.items()}
+fitted = {name: preprocessor_for(chapter.corpus, chosen) for name, chosen in settings.items()}
 lengths = {
-    name: pd.Series([len(each.tokenise(text).words) for text in train]) for name, each in fitted.items()
+    name: pd.Series([len(preprocessor.tokenise(text).words) for text in train])
+    for name, preprocessor in fitted.items()
 }
 
 # %% tags=["remove-input"]
 rows = {
     name: {
-        "Vocabulary": len(each.words) - 2,
+        "Vocabulary": len(preprocessor.words) - 2,
         "Median tokens": round(lengths[name].median()),
         "Length limit": settings[name].max_tokens,
         "Training notes cut": int((lengths[name] > settings[name].max_tokens).sum()),
-        "Unknown share of dev": unknown_share(each, dev),
+        "Unknown share of dev": unknown_share(preprocessor, dev),
     }
-    for name, each in fitted.items()
+    for name, preprocessor in fitted.items()
 }
 chapter.figure(
     plots.note_lengths(lengths),
@@ -123,7 +127,7 @@ chapter.table(
 # ## Reading
 
 # %% tags=["remove-input"]
-dev_codes = pd.Series([code for each in chapter.corpus.split("dev") for code in each.codes])
+dev_codes = pd.Series([code for document in chapter.corpus.split("dev") for code in document.codes])
 unseen = 1 - dev_codes.isin(chapter.corpus.training_counts.keys()).mean()
 chapter.say(
     f"In {chapter.notes}, the median note has {rows['plain']['Median tokens']:,} plain tokens and "

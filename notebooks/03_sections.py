@@ -46,7 +46,7 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 example = (
     "Past Medical History:\nHTN, gout\n\nHOSPITAL COURSE:  She did well.\n\nExploración física\nNormal.\n"
 )
-found = [(each.heading, example[each.body : each.end].strip()) for each in find_sections(example)]
+found = [(section.heading, example[section.body : section.end].strip()) for section in find_sections(example)]
 
 # %% tags=["remove-input"]
 chapter.table(pd.DataFrame(found, columns=["Heading", "Body"]), "The sections of an invented note.")
@@ -81,7 +81,7 @@ if not preprocessor_for(sectioned, chapter.settings("discnet")).types.headings:
 # %%
 preprocessor = preprocessor_for(sectioned, chapter.settings("discnet"))
 types = preprocessor.types.headings
-counts = heading_counts(each.text for each in sectioned.split("train"))
+counts = heading_counts(document.text for document in sectioned.split("train"))
 coverage = heading_coverage(counts)
 accuracy = mapper_accuracy(preprocessor, sectioned.split("dev"))
 
@@ -128,7 +128,10 @@ chapter.say(
 
 # %% tags=["solution"]
 print(
-    [each.heading for each in find_sections("He was seen by\nCardiology, who advised the following:\nrest")]
+    [
+        section.heading
+        for section in find_sections("He was seen by\nCardiology, who advised the following:\nrest")
+    ]
 )
 
 # %% [markdown]
@@ -142,7 +145,7 @@ print(int((coverage < 0.9).sum()) + 1)
 # much accuracy is left?
 
 # %% tags=["solution"]
-sections = [each for note in sectioned.split("dev") for each in preprocessor.bodies(note.text)]
+sections = [body for note in sectioned.split("dev") for body in preprocessor.bodies(note.text)]
 right = [
     preprocessor.types.of_body(body[:3]) == known
     for heading, body in sections

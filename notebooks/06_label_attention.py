@@ -31,7 +31,8 @@ import torch
 
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
-from lib.models.attention import attend, attention_weights
+from lib.models.caml import Caml
+from lib.nn.attention import attend, attention_weights, weighted_mean
 from lib.recipes import SMALL, TRIALS, settings_for
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
@@ -57,13 +58,21 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # $$
 
 # %%
-chapter.source(attention_weights, attend)
+chapter.source(attention_weights, weighted_mean)
 
 # %% [markdown]
-# Every model in the book shares this one function. It masks padding, which the released CAML, MultiResCNN
-# and LAAT do not, so a note scores the same in any batch. It never holds all the weights at once; [what
-# it costs](18_cost.ipynb) shows why.
+# Every model in the book calls these through one function, `attend`. It masks padding, which the released
+# CAML, MultiResCNN and LAAT do not, so a note scores the same in any batch. The line `@faster` swaps in a
+# form that gives the same numbers in less time and memory ([what it costs](18_cost.ipynb) shows how). If you
+# edit the plain function, your version runs instead.
 #
+# With that, the whole of CAML is three lines. `codes.of` takes the rows of the codes that are being scored,
+# and `self.pool` calls `attend`.
+
+# %%
+chapter.source(Caml.build, Caml.forward)
+
+# %% [markdown]
 # ### One attention by hand
 #
 # Take three tokens with states $(1, 0)$, $(0, 1)$ and $(1, 1)$, and the query $u = (\ln 2, \ln 3)$. The
@@ -71,10 +80,10 @@ chapter.source(attention_weights, attend)
 # $v = (8/11, 9/11)$. A fourth token, which is padding, must make no difference.
 
 # %%
-states = torch.tensor([[1.0, 0], [0, 1], [1, 1], [99, 99]])
+states = torch.tensor([[[1.0, 0], [0, 1], [1, 1], [99, 99]]])  # One note of four tokens.
 query = torch.tensor([[2.0, 3.0]]).log()
-print("11 α =", (11 * attention_weights(query, states, length=3)).numpy().round(3))
-print("11 v =", (11 * attend(query, states[None], states[None], lengths=np.array([3]))).numpy().round(3))
+print("11 α =", (11 * attention_weights(query, states, lengths=np.array([3]))).numpy().round(3))
+print("11 v =", (11 * attend(query, states, lengths=np.array([3]))).numpy().round(3))
 
 # %% [markdown]
 # ### Two recipes
@@ -99,7 +108,9 @@ print("11 v =", (11 * attend(query, states[None], states[None], lengths=np.array
 # %% tags=["remove-input"]
 papers = {model: settings_for(model, "paper") for model in ("caml", "ontological", "discnet-re")}
 small = SMALL | TRIALS["usual"]
-values = {f"paper: {model}": [str(getattr(each, name)) for name in small] for model, each in papers.items()}
+values = {
+    f"paper: {model}": [str(getattr(settings, name)) for name in small] for model, settings in papers.items()
+}
 chapter.table(
     pd.DataFrame({"Setting": list(small), "small": list(map(str, small.values())), **values}),
     "The small recipe's values beside the published ones. Each model's rates and dropout are the best of its four trials, in the benchmark chapter.",
@@ -151,14 +162,14 @@ chapter.say(
 
 # %% tags=["solution"]
 for scale in (0, 1, 10):
-    print(scale, attend(scale * query, states[None], states[None], np.array([3])).numpy().round(3))
+    print(scale, attend(scale * query, states, np.array([3])).numpy().round(3))
 print("It moves from the mean of the states to the one best state.")
 
 # %% [markdown]
 # **2.** Count the padding as a real token. What does the code read then?
 
 # %% tags=["solution"]
-print(attend(query, states[None], states[None], np.array([4])).numpy())
+print(attend(query, states, np.array([4])).numpy())
 
 # %% [markdown]
 # **3.** How many bytes would all the attention weights take, in float32, for 16 notes of 2,500 tokens and
@@ -168,9 +179,24 @@ print(attend(query, states[None], states[None], np.array([4])).numpy())
 print(f"{16 * 2500 * 8929 * 4 / 1e9:.2f} GB, and their gradients as much again")
 
 # %% [markdown]
-# **4.** Change the model. Give CAML a convolution one word wide, so that it sees no neighbours.
+# **4.** Change a setting. Give CAML a convolution one word wide, so that it sees no neighbours.
 # `chapter.practice` trains in seconds on a small simulated corpus.
 
 # %% tags=["solution"]
 for width in (1, 10):
     print(f"{width} wide: dev MAP {chapter.practice('caml', kernels=width).metrics['dev']['map']:.3f}")
+
+# %% [markdown]
+# **5.** Change the code. Write a subclass of `Caml` whose `pool` gives every token the same weight, and train
+# it. [Add your own model](reference/own-model.md) has an example to start from.
+
+
+# %% tags=["solution"]
+class NoAttention(Caml):
+    def pool(self, queries, states, lengths):
+        return attend(0 * queries, states, lengths)  # A query of zero scores all tokens alike.
+
+
+for name, model in {"attention": "caml", "plain mean": NoAttention}.items():
+    print(f"{name}: dev MAP {chapter.practice(model).metrics['dev']['map']:.3f}")
+print("In a plain mean, the few words that justify a code are drowned by all the others.")

@@ -31,9 +31,8 @@ import pandas as pd
 from lib import plots
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
-from lib.models.encoders import MultiViewConvolution
-from lib.models.loss import Loss, class_weights
-from lib.models.network import Network
+from lib.models.ontological import OntologicalAttention, class_weights
+from lib.nn.layers import MultiViewConvolution
 from lib.training.batches import stratified_batches
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
@@ -41,7 +40,7 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # %% [markdown]
 # ## Method
 #
-# Equation numbers are the paper's.
+# Equation numbers are the paper's. The model is one file, `lib/models/ontological.py`.
 
 # %% tags=["remove-input"]
 chapter.figure(
@@ -81,7 +80,7 @@ chapter.source(MultiViewConvolution.forward)
 # A weight times a concatenation is a sum of dot products, so the code never builds the concatenation.
 
 # %%
-chapter.source(Network.logits)
+chapter.source(OntologicalAttention.forward, OntologicalAttention.logits)
 
 # %% [markdown]
 # ### Loss
@@ -99,7 +98,7 @@ chapter.source(Network.logits)
 # $$
 
 # %%
-chapter.source(class_weights, Loss.forward)
+chapter.source(class_weights, OntologicalAttention.loss)
 
 # %% [markdown]
 # ### Batches and stopping

@@ -32,9 +32,9 @@ from data_prep.text.headings import find_sections
 from lib import plots
 from lib.analysis.examples import typical_note
 from lib.book.chapter import Chapter
-from lib.models.encoders import DiscourseEncoder, Embedding, boundary_states
-from lib.models.network import Network
-from lib.models.recurrent import BiRecurrent
+from lib.models.discnet import DiscNet, ProjectedGru
+from lib.nn.layers import Embedding
+from lib.nn.recurrent import BiRecurrent, boundary_states
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -42,7 +42,8 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # ## Method
 #
 # Equation numbers are the paper's. The code vectors $C$ are plain learned vectors here; the [next
-# chapter](09_reconciled_embedding.ipynb) builds them from titles.
+# chapter](09_reconciled_embedding.ipynb) builds them from titles. The model is one file,
+# `lib/models/discnet.py`.
 
 # %% tags=["remove-input"]
 chapter.figure(
@@ -76,7 +77,7 @@ chapter.source(Embedding.forward)
 # $$
 
 # %%
-chapter.source(boundary_states, DiscourseEncoder.forward)
+chapter.source(ProjectedGru, boundary_states, DiscNet.read_sentences)
 
 # %% [markdown]
 # ### Pooling and output
@@ -97,7 +98,7 @@ chapter.source(boundary_states, DiscourseEncoder.forward)
 # makes sense, and that is what the authors' code takes. The `small` recipe lets this ReLU leak.
 
 # %%
-chapter.source(Network.pool)
+chapter.source(DiscNet.forward)
 
 # %% [markdown]
 # ## Experiment
@@ -169,7 +170,7 @@ print(f"{len(encoded.words) / encoded.opens_sentence.sum():.1f}")
 # **3.** Delete a typical note's headings. Which of the two models changes its scores more?
 
 # %% tags=["solution"]
-bare = " ".join(text[each.body : each.end] for each in find_sections(text))
+bare = " ".join(text[section.body : section.end] for section in find_sections(text))
 for name in ("BiGRU", "DiscNet"):
     before, after = runs[name].coder.scores([text, bare])
     print(f"{name}: logits move by {np.abs(before - after).mean():.3f} on average")

@@ -32,7 +32,7 @@ import torch
 from lib import plots
 from lib.book.chapter import Chapter
 from lib.metrics.report import scaled_bands
-from lib.models.label_vectors import ReconciledEmbedding, rarity
+from lib.models.discnet import DiscNetRe, ReconciledEmbedding, rarity
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -95,7 +95,7 @@ chapter.figure(
 # keeps $\lambda n$ the same too; unscaled, the reward would hardly move a gate.
 
 # %%
-chapter.source(rarity, ReconciledEmbedding.forward)
+chapter.source(rarity, ReconciledEmbedding.forward, DiscNetRe.loss)
 
 # %% [markdown]
 # ## Experiment
@@ -116,7 +116,9 @@ counts = np.array(run.labels.counts[0])
 tail_most, head_least = scaled_bands(counts)
 bands = pd.DataFrame(
     {
-        band.title(): {name: each.metrics["dev"][f"macro_f1_harmonic_{band}"] for name, each in runs.items()}
+        band.title(): {
+            name: trained.metrics["dev"][f"macro_f1_harmonic_{band}"] for name, trained in runs.items()
+        }
         for band in ("head", "body", "tail")
     }
 )

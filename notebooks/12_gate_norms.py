@@ -60,11 +60,11 @@ chapter.source(gate_norms, rarity_correlation)
 def show(variants, source):
     """The paper's Figure 3 and its correlations, from each variant's exports."""
     counts = variants["self-taught"][0]["counts"]
-    norms = {name: [each["gate_norms"] for each in seeds] for name, seeds in variants.items()}
+    norms = {name: [exported["gate_norms"] for exported in seeds] for name, seeds in variants.items()}
     chapter.figure(
         plots.gate_curves(
             {
-                name: np.array([by_frequency_rank(each, counts) for each in seeds])
+                name: np.array([by_frequency_rank(norms, counts) for norms in seeds])
                 for name, seeds in norms.items()
             }
         ),
@@ -72,13 +72,16 @@ def show(variants, source):
         alt="Smoothed gate length against frequency rank, one line for each variant.",
     )
     found = {
-        name: pd.Series([rarity_correlation(each, counts) for each in seeds])
+        name: pd.Series([rarity_correlation(norms, counts) for norms in seeds])
         for name, seeds in norms.items()
         if seeds
     }
     chapter.table(
         pd.DataFrame(
-            [(name, len(each), each.mean(), each.min(), each.max()) for name, each in found.items()],
+            [
+                (name, len(values), values.mean(), values.min(), values.max())
+                for name, values in found.items()
+            ],
             columns=["Variant", "Seeds", "Mean ρ", "Lowest", "Highest"],
         ),
         f"{source}: rank correlation of a code's rarity with its gate's length. The claim is that it is positive.",

@@ -66,7 +66,7 @@ chapter.source(chosen_codes, nearest_neighbours, purity)
 # %% tags=["remove-input"]
 def show(variants, source):
     """The paper's Figure 4 from the first seed, and purity over all, from each variant's exports."""
-    clusterings = {name: [each["clustering"] for each in seeds] for name, seeds in variants.items()}
+    clusterings = {name: [exported["clustering"] for exported in seeds] for name, seeds in variants.items()}
     if not all(seeds[0] for seeds in clusterings.values()):
         return chapter.say(
             "This corpus has too few frequent codes with frequent siblings for t-SNE, so there is no map."

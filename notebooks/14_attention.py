@@ -77,7 +77,7 @@ ontological = runs["ontological"]
 # %% tags=["remove-input"]
 system, note = chapter.corpus.system, typical_note(chapter.corpus, "dev")
 if asked:
-    note = next((each for each in chapter.corpus.split("dev") if asked in each.codes), note)
+    note = next((document for document in chapter.corpus.split("dev") if asked in document.codes), note)
 with chapter.quoting():
     code = asked or surest_code(ontological, note)
     spans, weights = ontological.coder.explain(note.text, [code])
@@ -164,7 +164,7 @@ with chapter.quoting():
 
 # %% tags=["remove-input"]
 if evidence := exports["discnet-re"]["evidence"]:
-    agreement = {model: each["evidence"]["attention"] for model, each in exports.items()}
+    agreement = {model: exported["evidence"]["attention"] for model, exported in exports.items()}
     agreement |= {name: evidence[name] for name in ("title match", "random")}
     marker = "the simulator" if chapter.corpus.kind == "simulated" else "the coders"
     chapter.table(
@@ -177,7 +177,7 @@ if evidence := exports["discnet-re"]["evidence"]:
 else:
     chapter.say("This corpus marks no evidence, so agreement with coders can't be measured.")
 deletion = pd.DataFrame(
-    {model: each["deletion"] for model, each in exports.items()}, ["whole", "attended", "random"]
+    {model: exported["deletion"] for model, exported in exports.items()}, ["whole", "attended", "random"]
 ).T
 chapter.table(
     deletion.set_axis(
@@ -197,7 +197,7 @@ chapter.figure(
     f"Falis's Figure 6, from a live run of Ontological Attention on {chapter.notes}.",
     alt="A scatter of each code's F1 against its number of training notes, with a line of means.",
 )
-distances = {model: each["error_distances"]["errors"] for model, each in exports.items()}
+distances = {model: exported["error_distances"]["errors"] for model, exported in exports.items()}
 distances["chance"] = exports["discnet-re"]["error_distances"]["chance"]
 chapter.table(
     pd.DataFrame(distances, DISTANCES).T.rename_axis("Model"),
@@ -235,7 +235,7 @@ by_heading = {
 chapter.figure(
     plots.paired_bars(
         pd.DataFrame(
-            {model: each[0] for model, each in by_heading.items()}
+            {model: shares[0] for model, shares in by_heading.items()}
             | {"share of tokens": by_heading["caml"][1]}
         ).nlargest(6, "share of tokens"),
         "Share of gold codes' attention",
@@ -301,7 +301,7 @@ print(f"Weights sum to 1, so fewer than N / 17: under {1500 / 17:.0f} in a note 
 
 # %% tags=["solution"]
 for model in ("caml", "ontological", "discnet-re"):
-    rows = [each.weights for each in attention.attended(runs[model].coder, dev[:20])]
+    rows = [case.weights for case in attention.attended(runs[model].coder, dev[:20])]
     print(f"{model}: {np.median([np.exp(-row @ np.log(row + 1e-12)) for row in rows]):.1f}")
 
 # %% [markdown]

@@ -33,11 +33,11 @@ import pandas as pd
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import read_truth
 from data_prep.storage import read_json
-from lib.audit import estimates, queue, review
-from lib.audit.command import share_table
-from lib.audit.smoking import read_smoking
+from lib.analysis.audit import estimates, queue, review
+from lib.analysis.audit.command import share_table
+from lib.analysis.audit.smoking import read_smoking
 from lib.book.chapter import Chapter
-from lib.book.sources import stored_result
+from lib.sources import stored_result
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -120,9 +120,9 @@ if chapter.corpus.kind == "simulated":
         f"After a review of {len(answers)} cases": review.corrected_shares(notes, answers),
     }
     compared = {
-        f"{name}: {method.lower()}": each[name]
+        f"{name}: {method.lower()}": estimated[name]
         for name in estimates.PUBLISHED
-        for method, each in methods.items()
+        for method, estimated in methods.items()
     }
     chapter.table(
         share_table(compared),
@@ -151,7 +151,7 @@ chapter.source(queue.review_queue)
 common = (
     [chapter.code(code)]
     if code is not None
-    else [each for each, _ in chapter.corpus.training_counts.most_common(3)]
+    else [common for common, _ in chapter.corpus.training_counts.most_common(3)]
 )
 # Twice what a queue needs, because planting moves some notes to the other side.
 rankable = [

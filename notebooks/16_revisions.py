@@ -151,4 +151,4 @@ print(f"{(2 * 0.6 / (1 + 0.6) + 0) / 2:.3f}, and 1 after mapping back")
 
 # %% tags=["solution"]
 training = revised.split("train")
-print(f"{sum(any(code in mapping for code in each.codes) for each in training) / len(training):.1%}")
+print(f"{sum(any(code in mapping for code in document.codes) for document in training) / len(training):.1%}")

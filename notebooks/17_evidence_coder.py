@@ -33,11 +33,11 @@ from lib import plots
 from lib.analysis.examples import typical_note
 from lib.analysis.in_use import calibration, in_use, span_is_right
 from lib.book.chapter import Chapter
-from lib.book.sources import stored_result
-from lib.evidence.links import translations
-from lib.evidence.matching import find_hits
-from lib.evidence.rivals import rivalries
+from lib.coders.evidence.links import translations
+from lib.coders.evidence.matching import find_hits
+from lib.coders.evidence.rivals import rivalries
 from lib.predict import predict
+from lib.sources import stored_result
 from lib.study import records
 from lib.study.stored import stored_runs
 
@@ -168,9 +168,11 @@ names = {
     "f1": "F1",
 }
 spans = (
-    pd.DataFrame({key: each["spans"] for key, each in measured.items()}).T[list(names)].rename(columns=names)
+    pd.DataFrame({key: figures["spans"] for key, figures in measured.items()})
+    .T[list(names)]
+    .rename(columns=names)
 )
-errors = [each["calibration"]["error"] for each in measured.values()]
+errors = [figures["calibration"]["error"] for figures in measured.values()]
 chapter.table(
     spans.assign(**{"Calibration error": errors}).rename_axis(["Corpus", "Model"]).reset_index(),
     "Stored study: test scores of each assigned code's first span. Calibration error is the mean gap between score and truth, for scores above 0.02. "
@@ -235,13 +237,13 @@ with chapter.quoting():
     (found,) = predict(run, {"note": note.text})
     rows = [
         (
-            each["code"],
-            each["title"],
-            each["score"],
-            "yes" * (each["code"] in note.codes),
-            *(note.text[span["start"] : span["end"]] for span in each["evidence"][:1]),
+            coded["code"],
+            coded["title"],
+            coded["score"],
+            "yes" * (coded["code"] in note.codes),
+            *(note.text[span["start"] : span["end"]] for span in coded["evidence"][:1]),
         )
-        for each in found["codes"][:10]
+        for coded in found["codes"][:10]
     ]
     chapter.table(
         pd.DataFrame(

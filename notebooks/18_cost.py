@@ -31,7 +31,7 @@ import pandas as pd
 from lib import plots
 from lib.bench import stored
 from lib.book.chapter import Chapter
-from lib.models.attention import BLOCK_SCORES
+from lib.nn.kernels.attention import BLOCK_SCORES
 from lib.training.sampling import LabelSampler
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
@@ -70,8 +70,9 @@ chapter.source(LabelSampler.draw)
 #
 # `icdbook bench` runs each side of each case in its own process, in turn, with the same threads and with
 # huge pages on (`THP_MEM_ALLOC_ENABLE=1`). CAML's baseline is LibMultiLabel 0.10's network. The other two
-# models have no installable peer, so their baseline is the same weights in plain float32 PyTorch: the
-# whole attention matrix and packed RNNs. Tests show that it has the same loss and gradients.
+# models have no installable peer, so their baseline is the model's own file in plain float32 PyTorch, with
+# the kernels of `lib/nn/kernels` switched off: the whole attention matrix, packed RNNs and PyTorch's default
+# Adam. Tests show that both forms have the loss and gradients of the papers' equations.
 #
 # A timed step includes collating the batch and the optimiser, at the `paper` recipe's sizes. *MIMIC
 # shape* is simulated notes with 8,929 labels on MIMIC-III's frequency curve and a table of 51,917 words,
@@ -150,7 +151,7 @@ chapter.table(
 # %% tags=["remove-input"]
 missed = stored.missed_targets(bench)
 change = pd.concat(sampling.values())["MAP less exact"]
-beyond = "; ".join(f"{name}, by {-each:.3f}" for name, each in change[change < -0.01].items())
+beyond = "; ".join(f"{name}, by {-loss:.3f}" for name, loss in change[change < -0.01].items())
 chapter.say(
     "A target counts as met if either precision meets it. "
     + ("Missed: " + "; ".join(missed) + ". " if missed else "Every target for speed and memory is met. ")

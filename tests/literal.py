@@ -36,14 +36,16 @@ def bigru(module, inputs):
 
 def attention(states, query, keys=None):
     exponentials = [torch.exp(key @ query) for key in (states if keys is None else keys)]
-    return sum(each * state for each, state in zip(exponentials, states, strict=True)) / sum(exponentials)
+    return sum(exponential * state for exponential, state in zip(exponentials, states, strict=True)) / sum(
+        exponentials
+    )
 
 
 def convolution(view, embedded, position):
     kernel = view.weight.shape[-1]
     taps = [(tap, position + tap - kernel // 2) for tap in range(kernel)]
     return (0 if view.bias is None else view.bias) + sum(
-        view.weight[:, :, 0, tap] @ embedded[place] for tap, place in taps if 0 <= place < len(embedded)
+        view.weight[:, :, tap] @ embedded[place] for tap, place in taps if 0 <= place < len(embedded)
     )
 
 
@@ -75,32 +77,30 @@ def words_of(network, ids, table=None):
 
 
 def title_means(network):
-    return [torch.stack(words_of(network, title)).mean(0) for title in network.labels.descriptions]
+    return [torch.stack(words_of(network, title)).mean(0) for title in network.labels.titles]
 
 
 def caml(network, notes):
-    logits = []
+    logits, biases = [], network.biases[0] if network.name == "ontological" else network.bias
     for note in notes:
         states = multi_view(network, words_of(network, note.words))
-        heads = network.codes.queries.unflatten(1, (network.settings.heads, -1))
+        heads = network.queries.unflatten(1, (-1, network.settings.width))
         pooled = [torch.cat([attention(states, u) for u in queries]) for queries in heads]  # Falis equation 4
-        logits.append(
-            [w @ v + b for w, v, b in zip(network.codes.weights, pooled, network.biases[0], strict=True)]
-        )
+        logits.append([w @ v + b for w, v, b in zip(network.weights, pooled, biases, strict=True)])
     return logits, mean_cross_entropy(logits)
 
 
 def ontological(network, notes):
     labels, settings, w = network.labels, network.settings, network.ancestor_weights
-    parent_of, grandparent_of = labels.parents
+    parent_of, grandparent_of, _ = labels.parents
     n, alpha, code_logits, losses = labels.documents, settings.class_weight_power, [], [[], [], []]
     for note, targets in zip(notes, TARGETS, strict=True):
         e = multi_view(network, words_of(network, note.words))
         v_c, v_p, v_gp = (
-            [attention(e, u) for u in level] for level in (network.codes.queries, *network.ancestor_queries)
+            [attention(e, u) for u in level] for level in (network.queries, *network.ancestor_queries)
         )
         children = [  # Equation 5
-            torch.cat([network.codes.weights[c], w["0_1"][c], w["0_2"][c]])
+            torch.cat([network.weights[c], w["0_1"][c], w["0_2"][c]])
             @ torch.cat([v_c[c], v_p[p], v_gp[grandparent_of[p]]])
             + network.biases[0][c]
             for c, p in enumerate(parent_of)
@@ -128,12 +128,12 @@ def ontological(network, notes):
 
 
 def reconciled(network):
-    module, settings, k = network.codes, network.settings, network.labels.counts[0]
+    module, settings, k = network.reconciled, network.settings, network.labels.counts[0]
     vectors, penalties = [], []
-    for title, u, count in zip(network.labels.descriptions, module.own, k, strict=True):
+    for title, u, count in zip(network.labels.titles, module.own, k, strict=True):
         words = words_of(network, title)
-        forward, backward, _ = bigru(module.describe.encoder, words)
-        c = module.describe.encoder.projection.weight @ torch.cat([forward[-1], backward[0]])
+        forward, backward, _ = bigru(module.title_gru, words)
+        c = module.title_gru.projection.weight @ torch.cat([forward[-1], backward[0]])
         c = c + sum(words) / len(words) if settings.shortcut else c
         q = torch.relu(module.gate[0].weight @ torch.cat([c, u]))
         gamma = (
@@ -149,10 +149,8 @@ def reconciled(network):
 
 
 def discnet(network, notes):
-    settings, encoder = network.settings, network.encoder
-    vectors, penalty = (
-        reconciled(network) if settings.label_vectors == "reconciled" else (network.codes.queries, 0)
-    )
+    settings = network.settings
+    vectors, penalty = reconciled(network) if settings.label_vectors == "reconciled" else (network.queries, 0)
     if settings.label_vectors == "mean":
         vectors = [u + mean for u, mean in zip(vectors, title_means(network), strict=True)]
     logits = []
@@ -163,21 +161,21 @@ def discnet(network, notes):
                 word + network.embedding.sections.weight[kind]
                 for word, kind in zip(e, note.sections, strict=True)
             ]
-        forward, backward, h = bigru(encoder.words, e)  # Equation 1
+        forward, backward, h = bigru(network.encoder, e)  # Equation 1
         h = [state + word for state, word in zip(h, e, strict=True)] if settings.shortcut else h
         v = [attention(h, c) for c in vectors]  # Equation 2
         if settings.sentence_level:
             starts = list(np.flatnonzero(note.opens_sentence))
             bounds = zip(starts, [*starts[1:], len(e)], strict=True)
             sentences = [
-                encoder.sentence_projection.weight @ torch.cat([forward[end - 1], backward[start]])
+                network.sentence_projection.weight @ torch.cat([forward[end - 1], backward[start]])
                 for start, end in bounds
             ]  # 3
-            h_sentences = bigru(encoder.sentences, sentences)[2]
+            h_sentences = bigru(network.sentence_gru, sentences)[2]
             v = [
                 torch.maximum(v_word, attention(h_sentences, c)) for v_word, c in zip(v, vectors, strict=True)
             ]  # 4
-        biases = network.biases[0] if settings.bias != "none" else [0] * len(v)
+        biases = network.bias if settings.bias != "none" else [0] * len(v)
         logits.append(
             [
                 c @ torch.nn.functional.leaky_relu(network.projection.weight @ v_l, network.settings.leak) + b

@@ -31,15 +31,15 @@ def unit(vector):
 
 
 def shared_block(network, states, queries=None, keys=None):
-    queries = network.codes.queries if queries is None else queries
+    queries = network.queries if queries is None else queries
     return [
         w @ attention(states, u, keys) + b
-        for u, w, b in zip(queries, network.codes.weights, network.biases[0], strict=True)
+        for u, w, b in zip(queries, network.weights, network.bias, strict=True)
     ]
 
 
 def pull_target(network, code):
-    words = words_of(network, network.labels.descriptions[code], network.pull.own_table)
+    words = words_of(network, network.labels.titles[code], getattr(network, "title_table", None))
     return network.pull.output(torch.stack(convolve(network.pull.convolution, words)).tanh().amax(0))
 
 
@@ -49,7 +49,7 @@ def over_gold(penalty):
 
 def dr_caml(network, notes):
     logits, loss = caml(network, notes)
-    squared = over_gold(lambda code: ((network.codes.weights[code] - pull_target(network, code)) ** 2).sum())
+    squared = over_gold(lambda code: ((network.weights[code] - pull_target(network, code)) ** 2).sum())
     return logits, loss + network.settings.pull_strength / network.settings.width * squared
 
 
@@ -61,12 +61,13 @@ def mvc(network, notes):
         ]
         for note, row in zip(notes, caml(network, notes)[0], strict=True)
     ]
-    distance = (
-        over_gold(lambda code: (network.codes.queries[code] - pull_target(network, code).sigmoid()).norm())
-        if network.pull
-        else 0
-    )
-    return logits, mean_cross_entropy(logits) + network.settings.pull_strength * distance
+    return logits, mean_cross_entropy(logits)
+
+
+def mvc_rlda(network, notes):
+    logits, loss = mvc(network, notes)
+    distance = over_gold(lambda code: (network.queries[code] - pull_target(network, code).sigmoid()).norm())
+    return logits, loss + network.settings.pull_strength * distance
 
 
 def multirescnn(network, notes):
@@ -93,14 +94,14 @@ def bilstm(network, note):
             c = f.sigmoid() * c + i.sigmoid() * g.tanh()
             yield (h := o.sigmoid() * c.tanh())
 
-    (forward, backward), words = network.encoder.recurrent.cell.all_weights, words_of(network, note.words)
+    (forward, backward), words = network.encoder.cell.all_weights, words_of(network, note.words)
     return list(map(torch.cat, zip(run(forward, words), list(run(backward, words[::-1]))[::-1], strict=True)))
 
 
 def laat(network, notes):
     states = [bilstm(network, note) for note in notes]
     logits = [
-        shared_block(network, h, keys=[torch.tanh(network.keys[0].weight @ x) for x in h]) for h in states
+        shared_block(network, h, keys=[torch.tanh(network.to_key.weight @ x) for x in h]) for h in states
     ]
     return logits, mean_cross_entropy(logits)
 
@@ -109,10 +110,8 @@ def jointlaat(network, notes):
     logits, parent_logits = [], []
     for note, own in zip(notes, laat(network, notes)[0], strict=True):
         h = bilstm(network, note)
-        keys = [torch.tanh(network.keys[1].weight @ x) for x in h]
-        heads = zip(
-            network.ancestor_queries[0], network.ancestor_weights["1_1"], network.biases[1], strict=True
-        )
+        keys = [torch.tanh(network.to_parent_key.weight @ x) for x in h]
+        heads = zip(network.parent_queries, network.parent_weights, network.parent_bias, strict=True)
         parent_logits.append(torch.stack([w @ attention(h, u, keys) + b for u, w, b in heads]))
         s = torch.sigmoid(network.summarise.weight @ parent_logits[-1].sigmoid())
         logits.append([logit + w @ s for logit, w in zip(own, network.from_summary.weight, strict=True)])
@@ -126,8 +125,8 @@ def hypercore(network, notes):
     counts = TARGETS.T @ TARGETS
     np.fill_diagonal(counts, 1)
     scale = np.diag(counts.sum(1) ** -0.5)
-    graph = g = torch.stack(title_means(network)) @ network.codes.to_query.weight.T
-    for layer in network.codes.layers:
+    graph = g = torch.stack(title_means(network)) @ network.to_query.weight.T
+    for layer in network.layers:
         graph = torch.relu(torch.tensor(scale @ counts @ scale) @ graph @ layer.weight.T)
     logits = []
     for note in notes:
@@ -147,7 +146,7 @@ def hypercore(network, notes):
 def msatt_kg(network, notes):
     parent = {
         (level, node): (level + 1, up)
-        for level, ups in enumerate(network.codes.parents)
+        for level, ups in enumerate(network.labels.parents)
         for node, up in enumerate(ups)
     }
     g = {(0, code): mean for code, mean in enumerate(title_means(network))}
@@ -159,7 +158,7 @@ def msatt_kg(network, notes):
 
     for node in sorted(set(parent.values())):
         g[node] = children_mean(node)
-    for layer in network.codes.layers:
+    for layer in network.tree.layers:
         w, w_p, w_c = layer.weight.chunk(3, dim=1)
         g = {
             node: torch.relu(
@@ -176,7 +175,7 @@ def msatt_kg(network, notes):
         tokens = list(map(torch.stack, zip(*scales, strict=True)))
         h = [network.encoder.choose(x.sum(1)).softmax(0) @ x for x in tokens]
         logits.append(
-            shared_block(network, h, [network.codes.to_query.weight @ g[0, code] for code in range(7)])
+            shared_block(network, h, [network.tree.to_query.weight @ g[0, code] for code in range(7)])
         )
     return logits, mean_cross_entropy(logits)
 
@@ -201,11 +200,11 @@ def isd_shared(network, words):
 
 
 def isd_logits(network, shared):
-    return [(shared @ e).max() + b for e, b in zip(network.codes.queries, network.biases[0], strict=True)]
+    return [(shared @ e).max() + b for e, b in zip(network.vectors, network.bias, strict=True)]
 
 
 def isd_completion(network, notes, sets, answers, head):
-    e = network.codes.queries
+    e = network.vectors
     firsts = [
         isd_decode(network, e[codes], isd_states(network, note.words))[0]
         for note, codes in zip(notes, sets, strict=True)
@@ -216,11 +215,11 @@ def isd_completion(network, notes, sets, answers, head):
 
 
 def released_discnet(network, notes):
-    module, encoder, k = network.codes, network.encoder, network.labels.counts[0]
+    module, k = network.reconciled, network.labels.counts[0]
     q, w, reward = [], [], 0
-    for title, u, count in zip(network.labels.descriptions, module.own, k, strict=True):
-        forward, backward, _ = bigru(module.describe.encoder, words_of(network, title, module.own_table))
-        c = module.describe.encoder.projection(torch.cat([forward[-1], backward[0]]))
+    for title, u, count in zip(network.labels.titles, module.own, k, strict=True):
+        forward, backward, _ = bigru(module.title_gru, words_of(network, title, module.own_table))
+        c = module.title_gru.projection(torch.cat([forward[-1], backward[0]]))
         gamma = torch.sigmoid(module.gate[2](torch.relu(module.gate[0](torch.cat([c, u])))))
         z = module.norm(gamma * c + unit(u))
         q.append(torch.tanh(module.mix(z)))
@@ -234,15 +233,15 @@ def released_discnet(network, notes):
     for note in notes:
         sections = [unit(network.embedding.sections.weight[kind]) for kind in note.sections]
         e = [word + section for word, section in zip(words_of(network, note.words), sections, strict=True)]
-        forward, backward, h = bigru(encoder.words, e)
+        forward, backward, h = bigru(network.encoder, e)
         starts, x = list(np.flatnonzero(note.opens_sentence)), []
         for start, end in zip(starts, [*starts[1:], len(e)], strict=True):
-            b = encoder.sentence_projection(torch.cat([forward[end - 1], backward[start]]))
+            b = network.sentence_projection(torch.cat([forward[end - 1], backward[start]]))
             x.append(torch.relu(attention(q, b) + torch.stack(e[start:end]).amax(0)))
-        h_sentences = bigru(encoder.sentences, x)[2]
+        h_sentences = bigru(network.sentence_gru, x)[2]
         v = [
-            torch.relu(network.projection(torch.maximum(attention(h, each), attention(h_sentences, each))))
-            for each in q
+            torch.relu(network.projection(torch.maximum(attention(h, query), attention(h_sentences, query))))
+            for query in q
         ]
-        logits.append([w_l @ v_l + b for w_l, v_l, b in zip(w, v, network.biases[0], strict=True)])
+        logits.append([w_l @ v_l + b for w_l, v_l, b in zip(w, v, network.bias, strict=True)])
     return logits, mean_cross_entropy(logits) - network.settings.gate_penalty * reward

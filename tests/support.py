@@ -12,10 +12,9 @@ import torch
 from scipy.sparse import csr_array
 
 from data_prep.text.preprocessor import EncodedNote
-from lib.coders.graphs import cooccurrence
-from lib.models.build import build_network
-from lib.models.inputs import LabelSpace
-from lib.recipes import settings_for
+from lib.models.hypercore import cooccurrence
+from lib.nn.inputs import LabelSpace
+from lib.recipes import model_class, network_class, settings_for
 from lib.study.trials import NETWORKS
 
 ROOT = Path(__file__).parent.parent
@@ -35,24 +34,20 @@ def icdbook(*arguments, **options):
 
 def quick_settings(model, recipe="small", **changes):
     narrow = {"width": 16, "vector_width": 16, "vector_epochs": 1, "epochs": 2, "max_tokens": 150}
-    return settings_for(model, recipe, narrow | changes)
+    return settings_for(
+        model, recipe, changes, {name: narrow[name] for name in narrow.keys() - changes.keys()}
+    )
 
 
-def toy_labels(levels=1):
+def toy_labels():
     """Seven codes under four parents, two grandparents and one root."""
     counts = [[30, 12, 6, 5, 1, 0, 2], [35, 10, 1, 2], [38, 3], [40]]
     parents = [[0, 0, 1, 1, 2, 2, 3], [0, 0, 1, 1], [0, 0]]
     titles = [[2, 3, 4], [5, 0, 0], [6, 7, 0], [8, 9, 2], [1, 0, 0], [10, 11, 0], [12, 3, 0]]
-    graphs = {f"parents_{level}": np.array(each) for level, each in enumerate(parents)}
-    graphs |= cooccurrence(csr_array(TARGETS)) | {
-        "points": np.random.default_rng(0).uniform(-0.5, 0.5, (7, 3)).astype("f")
-    }
+    points = np.random.default_rng(0).uniform(-0.5, 0.5, (7, 3)).astype("f")
+    graphs = cooccurrence(csr_array(TARGETS)) | {"points": points}
     return LabelSpace(
-        40,
-        list(map(np.array, counts[:levels])),
-        list(map(np.array, parents[: levels - 1])),
-        np.array(titles),
-        graphs,
+        40, list(map(np.array, counts)), list(map(np.array, parents)), np.array(titles), graphs=graphs
     )
 
 
@@ -71,22 +66,21 @@ def toy_notes(lengths=(13, 5, 1, 40)):
 
 def toy_network(model, recipe="paper", **changes):
     """A float64 network with every weight random, so that no term can hide behind a zero."""
-    keys = min(5, settings_for(model, recipe).attention_width)
-    settings = settings_for(
-        model, recipe, {"width": WIDTH, "vector_width": WIDTH, "attention_width": keys} | changes
-    )
+    sizes = {"width": WIDTH, "vector_width": WIDTH, "attention_width": 5}
+    settings = settings_for(model, recipe, where_possible=sizes | changes)
     torch.manual_seed(0)
     types = SECTION_TYPES if settings.section_types else 0
-    network = build_network(settings, toy_labels(settings.levels), torch.zeros(WORDS, WIDTH), types).double()
+    build = network_class(model_class(model), settings)
+    network = build(settings, toy_labels(), torch.zeros(WORDS, WIDTH), types).double()
     with torch.no_grad():
         for parameter in network.parameters():
             if parameter.requires_grad:
                 parameter.normal_(0, 0.5)
-        for name, each in network.state_dict().items():
-            if name.endswith(("words.weight", "own_table")):
-                each.normal_(0, 0.5)[0] = 0
+        for name, tensor in network.state_dict().items():
+            if name.endswith(("words.weight", "own_table", "title_table")):
+                tensor.normal_(0, 0.5)[0] = 0
             elif "running_" in name:
-                each.uniform_(0.5, 1.5)
+                tensor.uniform_(0.5, 1.5)
     return network.eval()
 
 

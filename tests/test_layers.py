@@ -1,35 +1,28 @@
-"""Data flows one way: data_prep, lib, notebooks, book."""
+"""import-linter holds the layers: see pyproject.toml. These are the two rules that it can't state."""
 
-import ast
+import json
+import subprocess
 import sys
 
-import pytest
+from lib.sources import AS_SHIPPED, model_checksums
 
-from tests.support import ROOT
-
-BARE = {"torch", "numpy", "scipy", "sklearn"}
-
-
-def imports(folder):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                yield from (
-                    [node.module] if isinstance(node, ast.ImportFrom) else (each.name for each in node.names)
-                )
+IMPORT_ALL = """
+import importlib, pkgutil, sys
+import numpy, scipy.optimize, scipy.special, sklearn, torch
+before = {name.partition(".")[0] for name in sys.modules}
+for package in ("lib.nn", "lib.models", "lib.metrics"):
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, package + "."):
+        importlib.import_module(module.name)
+print(*sorted({name.partition(".")[0] for name in sys.modules} - before - sys.stdlib_module_names))
+"""
 
 
-@pytest.mark.parametrize(
-    ("folder", "later"),
-    [("data_prep", {"torch", "lib", "notebooks", "book"}), ("lib", {"notebooks", "book", "tests"})],
-)
-def test_no_layer_imports_a_later_one(folder, later):
-    assert not {name.partition(".")[0] for name in imports(folder)} & later
+def test_models_and_metrics_run_on_a_bare_machine():
+    result = subprocess.run([sys.executable, "-c", IMPORT_ALL], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["data_prep", "lib"]
 
 
-@pytest.mark.parametrize("package", ["lib.models", "lib.metrics"])
-def test_models_and_metrics_run_on_a_bare_machine(package):
-    outside = {
-        name.partition(".")[0] for name in imports(package.replace(".", "/")) if not name.startswith(package)
-    }
-    assert outside and outside <= BARE | sys.stdlib_module_names
+def test_the_models_are_recorded_as_shipped():
+    assert json.loads(AS_SHIPPED.read_text()) == model_checksums(), (
+        "If a model's scores change, raise its version. Then run `python -m lib.sources`."
+    )

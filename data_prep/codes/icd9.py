@@ -109,7 +109,9 @@ class Icd9(CodeSystem):
             raise CodeError(f"is not an ICD-9-CM {kind or 'code'}")
         if len(readings) == 1:
             return next(iter(readings))
-        billable = [each for each, table in readings.items() if bare in cms_titles(CMS_LIST.format(table))]
+        billable = [
+            reading for reading, table in readings.items() if bare in cms_titles(CMS_LIST.format(table))
+        ]
         if len(billable) == 1:
             return billable[0]
         diagnosis, procedure = readings
@@ -144,7 +146,11 @@ class Icd9(CodeSystem):
     def ancestors(self, code: str) -> tuple[Node, Node, Node]:
         category = code.partition(".")[0]
         if self.kind(code) == "procedure":
-            chapter = next(Node(*each) for each in PROCEDURE_CHAPTERS.items() if category <= each[0][3:])
+            chapter = next(
+                Node(*chapter_range)
+                for chapter_range in PROCEDURE_CHAPTERS.items()
+                if category <= chapter_range[0][3:]
+            )
             return Node(category, chapter.title), chapter, Node("00-99", "Procedures")
         titles, places = _diagnoses()
         parent = Node(category, titles.exact(category))

@@ -85,11 +85,13 @@ class Titles:
         """The listed title. An unlisted prefix gets the words that most codes below it share."""
         if code in self.listed:
             return self.listed[code]
-        titles = [self.listed[each] for each in self.below(code)]
+        titles = [self.listed[descendant] for descendant in self.below(code)]
         words = [re.findall(r"[\w-]+", title) for title in titles]
-        counts = Counter(word for each in words for word in set(map(str.lower, each)))
-        shared = [[word for word in each if counts[word.lower()] > len(titles) / 2] for each in words]
-        best = max(shared, key=lambda each: len(set(each)), default=[])
+        counts = Counter(word for title_words in words for word in set(map(str.lower, title_words)))
+        shared = [
+            [word for word in title_words if counts[word.lower()] > len(titles) / 2] for title_words in words
+        ]
+        best = max(shared, key=lambda title_words: len(set(title_words)), default=[])
         return " ".join(dict.fromkeys(best)) or min(titles, key=len, default="")
 
     def nearest(self, code: str, shortest: int) -> str:

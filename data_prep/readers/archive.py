@@ -29,8 +29,14 @@ def tab_rows(text: str) -> list[list[str]]:
 def verify(archive: Path, documents: Sequence[Document], expected: str) -> None:
     """Check the parsed content, because copies of an archive are packed in different ways."""
     rows = (
-        (each.doc_id, each.split, each.text, each.codes, [(item.code, item.spans) for item in each.evidence])
-        for each in documents
+        (
+            document.doc_id,
+            document.split,
+            document.text,
+            document.codes,
+            [(item.code, item.spans) for item in document.evidence],
+        )
+        for document in documents
     )
     if (found := content_hash(rows)) != expected:
         raise UserError(

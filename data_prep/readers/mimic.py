@@ -140,7 +140,7 @@ SETTINGS = {
 
 def published_split(setting: Setting) -> dict[str, str]:
     """Each listed admission's split."""
-    files = [each.fetch() for each in setting.lists]
+    files = [code_list.fetch() for code_list in setting.lists]
     if len(files) == len(SPLITS):
         return {
             key: name for name, file in zip(SPLITS, files, strict=True) for key in file.read_text().split()
@@ -153,13 +153,13 @@ def read_mimic(name: str, folder: Path, by_patient: bool) -> Corpus:
     setting = SETTINGS[name]
     splits = {} if by_patient else published_split(setting)
     admissions, orphans = read_admissions(folder, setting.release, setting.system)
-    uses = Counter(code for each in admissions for code in each.codes)
+    uses = Counter(code for admission in admissions for code in admission.codes)
     labels = setting.only_codes or {code for code, count in uses.items() if count >= setting.fewest_uses}
     documents = tuple(
-        replace(each, codes=codes, split=splits.get(each.doc_id, ""))
-        for each in admissions
-        if (codes := tuple(code for code in each.codes if code in labels))
-        and (by_patient or each.doc_id in splits)
+        replace(admission, codes=codes, split=splits.get(admission.doc_id, ""))
+        for admission in admissions
+        if (codes := tuple(code for code in admission.codes if code in labels))
+        and (by_patient or admission.doc_id in splits)
     )
     if not documents:
         raise UserError(
@@ -181,8 +181,8 @@ def _comparison(documents: tuple[Document, ...], setting: Setting, by_patient: b
             " / ".join(f"{size:,}" for size in sizes) + " documents" + (f", {codes:,} codes" if codes else "")
         )
 
-    sizes = tuple(sum(each.split == name for each in documents) for name in SPLITS)
-    codes = len({code for each in documents for code in each.codes})
+    sizes = tuple(sum(document.split == name for document in documents) for name in SPLITS)
+    codes = len({code for document in documents for code in document.codes})
     same = not by_patient and sizes == setting.documents and setting.codes in (None, codes)
     verdict = (
         "They match."

@@ -18,7 +18,7 @@ from data_prep.progress import progress
 BLOCK_BYTES = 1 << 23
 
 
-class Table(NamedTuple):
+class MimicTable(NamedTuple):
     name: str
     project: str
 
@@ -30,9 +30,9 @@ class Release(NamedTuple):
         summaries: The `category` of discharge summaries, if the notes table has other notes too.
     """
 
-    notes: Table
-    diagnoses: Table
-    procedures: Table
+    notes: MimicTable
+    diagnoses: MimicTable
+    procedures: MimicTable
     code_column: str
     summaries: str | None
 
@@ -40,16 +40,16 @@ class Release(NamedTuple):
 _III = "MIMIC-III (physionet.org/content/mimiciii)"
 _IV = "MIMIC-IV (physionet.org/content/mimiciv)"
 MIMIC3 = Release(
-    Table("NOTEEVENTS", _III),
-    Table("DIAGNOSES_ICD", _III),
-    Table("PROCEDURES_ICD", _III),
+    MimicTable("NOTEEVENTS", _III),
+    MimicTable("DIAGNOSES_ICD", _III),
+    MimicTable("PROCEDURES_ICD", _III),
     "icd9_code",
     "Discharge summary",
 )
 MIMIC4 = Release(
-    Table("discharge", "MIMIC-IV-Note (physionet.org/content/mimic-iv-note)"),
-    Table("diagnoses_icd", _IV),
-    Table("procedures_icd", _IV),
+    MimicTable("discharge", "MIMIC-IV-Note (physionet.org/content/mimic-iv-note)"),
+    MimicTable("diagnoses_icd", _IV),
+    MimicTable("procedures_icd", _IV),
     "icd_code",
     None,
 )
@@ -61,7 +61,7 @@ def _header(path: Path) -> list[str]:
     return [name.strip('" \r').lower() for name in first_line.split(",")]
 
 
-def find_table(folder: Path, table: Table, columns: list[str]) -> Path:
+def find_table(folder: Path, table: MimicTable, columns: list[str]) -> Path:
     """The one file anywhere under the folder with this table's name and columns."""
     names = {f"{table.name.lower()}.csv{ending}" for ending in ("", ".gz")}
     walk = os.walk(folder, followlinks=True)

@@ -8,10 +8,17 @@ from pathlib import Path
 from data_prep.errors import UserError
 from data_prep.readers.cells import FORMATS, Cells, is_blank, separated_rows
 from data_prep.readers.own_notes import MOST_CHARACTERS, check_note
-from data_prep.readers.tables import Row, cell_text, column_name, has_columns, read_table, under_header
+from data_prep.readers.tables import (
+    NumberedRow,
+    cell_text,
+    column_name,
+    has_columns,
+    read_table,
+    under_header,
+)
 from data_prep.readers.text_files import file_type, plain_text, read_text
 
-Notes = Iterator[tuple[str, str]]
+NamedTexts = Iterator[tuple[str, str]]
 NOT_PLAIN_TEXT = {".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".xml", ".xls", ".ods", ".zip"}
 # How PDF, RTF, XML, HTML and JSON start, whatever the file is called.
 MARKUP = re.compile(r"""\s*(%PDF-|\{\\rtf|<\?xml|<!doctype|<html|(\[\s*)?\{\s*")""", re.IGNORECASE)
@@ -19,7 +26,7 @@ MARKUP = re.compile(r"""\s*(%PDF-|\{\\rtf|<\?xml|<!doctype|<html|(\[\s*)?\{\s*")
 OTHER_TABLE = re.compile(r"\s*[\w -]{1,30}(\t[\w -]{1,30})+\r?\n[^\t\n]+\t")
 
 
-def _rows(rows: Iterable[Row], path: Path, stem: str, text_name: str) -> Notes:
+def _rows(rows: Iterable[NumberedRow], path: Path, stem: str, text_name: str) -> NamedTexts:
     """A table with a row for each note and code repeats its notes, and each is coded once."""
     texts: dict[str, str] = {}
     for place, (number, cells) in enumerate(rows, start=1):
@@ -35,7 +42,7 @@ def _rows(rows: Iterable[Row], path: Path, stem: str, text_name: str) -> Notes:
             yield name, text
 
 
-def _in_text(text: str, path: Path, stem: str, text_name: str) -> Notes:
+def _in_text(text: str, path: Path, stem: str, text_name: str) -> NamedTexts:
     """One note, unless the text turns out to be a table of them."""
 
     def is_header(cells: Cells) -> bool:
@@ -56,7 +63,7 @@ def _in_text(text: str, path: Path, stem: str, text_name: str) -> Notes:
         yield stem, text
 
 
-def _notes_in(path: Path, text_name: str) -> Notes:
+def _notes_in(path: Path, text_name: str) -> NamedTexts:
     kind = file_type(path)
     stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
     if str(path) == "-":

@@ -12,7 +12,14 @@ from data_prep.errors import UserError
 from data_prep.readers import code_cells
 from data_prep.readers.cells import SEPARATED, Cells, is_blank
 from data_prep.readers.code_cells import MOST_CODES_ON_A_NOTE
-from data_prep.readers.tables import NEVER_REPEATED, Row, cell_text, column_name, column_names, read_table
+from data_prep.readers.tables import (
+    NEVER_REPEATED,
+    NumberedRow,
+    cell_text,
+    column_name,
+    column_names,
+    read_table,
+)
 from data_prep.readers.text_files import file_type
 from data_prep.splits import split_by_patient
 from data_prep.text.tidy import Tidied
@@ -69,7 +76,7 @@ def read_own_notes(
     return Corpus("own notes", "own", language, system, in_splits, "Private data", notices=tuple(notices))
 
 
-def _read_rows(path: Path, text_name: str, codes_column: str | None) -> list[Row]:
+def _read_rows(path: Path, text_name: str, codes_column: str | None) -> list[NumberedRow]:
     def has_codes(header: Cells) -> bool:
         names = column_names(header)
         return all(code_cells.code_columns(names, asked) for asked in (codes_column or "").split(","))
@@ -125,7 +132,7 @@ def _note(number: int, cells: dict[str, Any], text_name: str, columns: Sequence[
 
 
 def _notes(
-    rows: Sequence[Row], codes: Sequence[tuple[str, ...]], text_name: str, columns: Sequence[str]
+    rows: Sequence[NumberedRow], codes: Sequence[tuple[str, ...]], text_name: str, columns: Sequence[str]
 ) -> list[Document]:
     """The notes, each with the codes of all its rows. Without a `doc_id`, a note is named by its first row's place."""
     notes: dict[int, Document] = {}
@@ -179,7 +186,7 @@ def _counts(documents: Sequence[Document], rows: int, has_ids: bool) -> list[str
     return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
-def _unread_codes(rows: Sequence[Row], names: Sequence[str], system: CodeSystem) -> list[str]:
+def _unread_codes(rows: Sequence[NumberedRow], names: Sequence[str], system: CodeSystem) -> list[str]:
     """Name the other columns that seem to hold codes. They may be anything, such as another tool's suggestions."""
     found = []
     for name in names:

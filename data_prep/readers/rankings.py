@@ -21,7 +21,7 @@ from data_prep.readers.cells import (
     separated_rows,
 )
 from data_prep.readers.code_cells import code_columns, split_cells
-from data_prep.readers.tables import Row, cell_text, column_names, under_header
+from data_prep.readers.tables import NumberedRow, cell_text, column_names, under_header
 from data_prep.readers.text_files import file_type, read_text
 
 # What each column may be called, the surest names first.
@@ -74,7 +74,7 @@ def _not_a_row(number: int, path: Path) -> UserError:
     return UserError(f"Row {number} of {path.name} is not a document and one code, with a tab between.")
 
 
-def _rows_and_names(path: Path) -> tuple[Iterator[Row], list[str]]:
+def _rows_and_names(path: Path) -> tuple[Iterator[NumberedRow], list[str]]:
     """Rows under the file's header. If it has none, the columns are a document, a code, and perhaps a number."""
 
     def opens(cells: Cells) -> bool:
@@ -93,7 +93,7 @@ def _rows_and_names(path: Path) -> tuple[Iterator[Row], list[str]]:
                 return under_header(cells, chain(top[place + 1 :], rows), path.name), column_names(cells)
             raise _not_a_row(top[place][0], path)
 
-    def positional() -> Iterator[Row]:
+    def positional() -> Iterator[NumberedRow]:
         numbered = False
         for number, cells in chain(top, rows):
             if filled := _filled(cells):
@@ -144,19 +144,15 @@ def _best_is_lowest(numbers: Sequence[Sequence[float]], path: Path) -> bool:
     return 1 in steps
 
 
-def read_rankings(path: Path, ranked: bool = True) -> dict[str, list[str]]:
-    """Each document's codes, best first: by its `rank` or `score` column, or else in the file's order.
-
-    Args:
-        ranked: If not, as for gold codes, the order does not matter.
-    """
+def _read(path: Path, ranked: bool) -> tuple[dict[str, list[str]], dict[str, list[float]], bool]:
+    """Each document's codes, their numbers if there are any, and whether those are ranks."""
     rows, names = _rows_and_names(path)
     code_names = code_columns(names) or [_one_column(_named(names, "code"), "code", path)]
     ranks, scores = _named(names, "rank"), _named(names, "score")
     others = [name for name in names if name not in (*code_names, *ranks, *scores) and "column_" not in name]
     document = _one_column(_named(names, "document") or others, "document", path)
-    if not ranked:
-        ranks, scores = [], []
+    scores = scores if ranked else []
+    ranks = ranks if ranked and not scores else []  # Where a file has both, the scores say more.
     order_name = _one_column(ranks or scores or ["number"], "rank" if ranks else "score", path)
 
     codes: dict[str, list[str]] = defaultdict(list)
@@ -173,15 +169,36 @@ def read_rankings(path: Path, ranked: bool = True) -> dict[str, list[str]]:
             codes[name] += known[written]
             if known[written] and (ranks or scores or order_name in cells):
                 numbers[name] += [_number(number, cells.get(order_name), path)] * len(known[written])
-    if not numbers:
-        return dict(codes)
-    if any(len(numbers[name]) != len(codes[name]) for name in codes):
+    if numbers and any(len(numbers[name]) != len(codes[name]) for name in codes):
         raise UserError(f"The first rows of {path.name} have no score, though later rows do.")
-    sign = 1 if ranks or (not scores and _best_is_lowest(list(numbers.values()), path)) else -1
-    for name, own in codes.items():
-        pairs = sorted(zip(numbers[name], own, strict=True), key=lambda pair: sign * pair[0])
+    are_ranks = bool(ranks or (numbers and not scores and _best_is_lowest(list(numbers.values()), path)))
+    return dict(codes), numbers, are_ranks
+
+
+def read_rankings(path: Path, ranked: bool = True) -> dict[str, list[str]]:
+    """Each document's codes, best first: by its `rank` or `score` column, or else in the file's order.
+
+    Args:
+        ranked: If not, as for gold codes, the order does not matter.
+    """
+    codes, numbers, are_ranks = _read(path, ranked)
+    for name, own in numbers.items():
+        pairs = sorted(zip(own, codes[name], strict=True), key=lambda pair: pair[0], reverse=not are_ranks)
         codes[name] = [code for _, code in pairs]
-    return dict(codes)
+    return codes
+
+
+def read_scores(path: Path) -> dict[str, dict[str, float]]:
+    """Each document's codes with their scores."""
+    codes, numbers, are_ranks = _read(path, ranked=True)
+    if not numbers or are_ranks:
+        raise UserError(f"{path.name} needs the columns doc_id, code and score.")
+    scores = {name: dict(zip(codes[name], own, strict=True)) for name, own in numbers.items()}
+    if any(len(scores[name]) < len(set(zip(codes[name], own, strict=True))) for name, own in numbers.items()):
+        raise UserError(
+            f"{path.name} has two different scores for one note and code. Give each model its own file."
+        )
+    return scores
 
 
 def read_code_list(path: Path) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from data_prep.errors import UserError
 from data_prep.readers.cells import OPENS_WITHIN, Cells, Opens, Rows, is_blank, read_cells
 
-Row = tuple[int, dict[str, Any]]
+NumberedRow = tuple[int, dict[str, Any]]
 NEVER_REPEATED = ("doc_id", "patient_id", "split")
 LONGEST_NAME = 100
 
@@ -25,7 +25,7 @@ def has_columns(cells: Cells, required: Collection[str]) -> bool:
 
 def read_table(
     path: Path, required: Sequence[str], opens: Opens | None = None, hint: str = ""
-) -> Iterator[Row]:
+) -> Iterator[NumberedRow]:
     """The rows that are not empty, under a header that has the required columns.
 
     Args:
@@ -50,7 +50,9 @@ def column_names(header: Cells) -> list[str]:
     return list(names)
 
 
-def under_header(header: Cells, rows: Rows, file_name: str, required: Sequence[str] = ()) -> Iterator[Row]:
+def under_header(
+    header: Cells, rows: Rows, file_name: str, required: Sequence[str] = ()
+) -> Iterator[NumberedRow]:
     """A header that comes again, as it does where exports were joined, is passed over."""
     given = [column_name(cell) for cell in header if not is_blank(cell)]
     if repeated := [name for name in (*required, *NEVER_REPEATED) if given.count(name) > 1]:

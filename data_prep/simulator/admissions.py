@@ -54,13 +54,13 @@ def _coded_smoking(status: str, dials: Dials, generator: np.random.Generator) ->
 def admissions(dials: Dials) -> Iterator[Admission]:
     generator = np.random.default_rng(dials.seed)
     conditions = catalogue(dials)
-    by_code = {each.code: each for each in conditions}
-    prevalence = np.array([each.prevalence for each in conditions])
-    acute_prevalence = prevalence * [each.kind == "acute" for each in conditions]
+    by_code = {condition.code: condition for condition in conditions}
+    prevalence = np.array([condition.prevalence for condition in conditions])
+    acute_prevalence = prevalence * [condition.kind == "acute" for condition in conditions]
 
     def draw(chances: np.ndarray, sex: str) -> list[Condition]:
         drawn = (conditions[index] for index in np.flatnonzero(generator.random(len(chances)) < chances))
-        return [each for each in drawn if each.fits(sex)]
+        return [condition for condition in drawn if condition.fits(sex)]
 
     patient_id, sex = 0, ""
     for number in range(dials.admissions):
@@ -68,22 +68,30 @@ def admissions(dials: Dials) -> Iterator[Admission]:
             patient_id, sex = patient_id + 1, "MF"[generator.integers(2)]
         # Some patients are sicker than others in every way.
         true = draw(prevalence * generator.gamma(6, 1 / 6), sex) or [conditions[0]]
-        true = list(dict.fromkeys(true + [by_code[each.implies] for each in true if each.implies in by_code]))
+        true = list(
+            dict.fromkeys(
+                true + [by_code[condition.implies] for condition in true if condition.implies in by_code]
+            )
+        )
         for group in EXCLUSIVE:
-            for clash in [each for each in true if each.code in group][:-1]:
+            for clash in [condition for condition in true if condition.code in group][:-1]:
                 true.remove(clash)
         past, absent = (
             [
-                each
-                for each in draw(acute_prevalence * expected / acute_prevalence.sum(), sex)
-                if each not in true
+                condition
+                for condition in draw(acute_prevalence * expected / acute_prevalence.sum(), sex)
+                if condition not in true
             ]
             for expected in (MOST_PAST_ILLNESSES * dials.history, 1.5)
         )
         luck = generator.random(len(true))
-        present = [each for each, chance in zip(true, luck, strict=True) if chance >= dials.coding_noise]
+        present = [
+            condition for condition, chance in zip(true, luck, strict=True) if chance >= dials.coding_noise
+        ]
         coded = [
-            each.code for each, chance in zip(true, luck, strict=True) if chance <= 1 - dials.coding_noise
+            condition.code
+            for condition, chance in zip(true, luck, strict=True)
+            if chance <= 1 - dials.coding_noise
         ]
         smoking = str(generator.choice(list(SMOKING_STATUSES), p=list(SMOKING_STATUSES.values())))
         old_edition = generator.random() < dials.old_edition

@@ -88,8 +88,10 @@ def catalogue(dials: Dials) -> list[Condition]:
     """The common conditions and then the rare ones, as common as MIMIC-III's codes of the same rank."""
     system, random = Icd9(), Random(0)
     common = common_conditions()
-    parents, blocks, _ = map(set, zip(*(system.ancestors(each.code) for each in common), strict=True))
-    taken = {each.code for each in common} | set(SMOKING_CODES.values())
+    parents, blocks, _ = map(
+        set, zip(*(system.ancestors(condition.code) for condition in common), strict=True)
+    )
+    taken = {condition.code for condition in common} | set(SMOKING_CODES.values())
 
     def oddness(code: str) -> float:
         """Relatives of common conditions come first, so that a small corpus stays a believable ward."""
@@ -106,11 +108,11 @@ def catalogue(dials: Dials) -> list[Condition]:
         members[parent := code.partition(".")[0]] += 1
         return members[parent] == 1 or random.random() < dials.siblings
 
-    common = [each for each in common if allowed(each.code)]
+    common = [condition for condition in common if allowed(condition.code)]
     rare = [_rare_condition(code, system) for code in list(filter(allowed, others))[: dials.rare_codes]]
     ranks = np.arange(1, len(common) + len(rare) + 1)
     counts = np.exp(np.interp(np.log(ranks), np.log(MIMIC_RANKS), np.log(MIMIC_COUNTS)))
     return [
-        replace(each, prevalence=count / MIMIC_NOTES)
-        for each, count in zip(common + rare, counts, strict=True)
+        replace(condition, prevalence=count / MIMIC_NOTES)
+        for condition, count in zip(common + rare, counts, strict=True)
     ]

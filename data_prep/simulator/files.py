@@ -54,8 +54,8 @@ def write_mimic_files(dials: Dials, folder: Path) -> None:
                 "doc_id": str(admission.admission_id),
                 "smoking": admission.smoking,
                 "old_edition": admission.old_edition,
-                "past": [each.code for each in admission.past],
-                "mentions": [(each.code, *each.spans[0]) for each in evidence],
+                "past": [condition.code for condition in admission.past],
+                "mentions": [(mention.code, *mention.spans[0]) for mention in evidence],
             }
             truth.write(json.dumps(record) + "\n")
 
@@ -78,7 +78,7 @@ def read_simulated(name: str) -> Corpus:
     truth = read_truth(dials)
     documents = []
     for document in read_admissions(simulated_folder(dials), MIMIC3, "icd9")[0]:
-        mentions = (each for each in truth[document.doc_id]["mentions"] if each[0] in document.codes)
+        mentions = (mention for mention in truth[document.doc_id]["mentions"] if mention[0] in document.codes)
         evidence = tuple(Evidence(code, ((start, end),)) for code, start, end in mentions)
         documents.append(replace(document, evidence=evidence))
     credit = "No note describes a real person."

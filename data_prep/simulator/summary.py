@@ -58,7 +58,7 @@ class Writer:
         return f"\x02{condition.code}\x03{self.name(condition)}\x04"
 
     def some(self, items: Sequence[Item], share: float) -> list[Item]:
-        return [each for each in items if self.random.random() < share]
+        return [item for item in items if self.random.random() < share]
 
     def listed(self, items: list[str]) -> str:
         self.random.shuffle(items)
@@ -87,18 +87,22 @@ class Writer:
         """Each section's sentences or lines. Every present condition is mentioned at least once."""
         admission = self.admission
         chronic, acute, procedures = (
-            [each for each in admission.present if each.kind == kind]
+            [condition for condition in admission.present if condition.kind == kind]
             for kind in ("chronic", "acute", "procedure")
         )
         # An acute illness that is only listed reads exactly like one that is over. The section tells them apart.
         discussed = self.some(acute, 0.5)
-        diagnoses = [each for each in acute if each not in discussed or self.random.random() < 0.6]
+        diagnoses = [
+            condition for condition in acute if condition not in discussed or self.random.random() < 0.6
+        ]
         in_family = self.some(admission.past, 0.25)
-        over = [self.name(each) for each in admission.past if each not in in_family]
+        over = [self.name(condition) for condition in admission.past if condition not in in_family]
         known = ", ".join(map(self.mention, self.some(chronic, 0.3)))
         person = f"{self.random.randint(38, 89)} y/o {'man' if admission.sex == 'M' else 'woman'}"
         drugs = dict.fromkeys(
-            each.treatment for each in self.some(chronic, 0.6) if each.treatment in PHRASES["doses"]
+            condition.treatment
+            for condition in self.some(chronic, 0.6)
+            if condition.treatment in PHRASES["doses"]
         )
         return {
             "allergies": [self.say("allergies")],
@@ -107,17 +111,21 @@ class Writer:
             "illness": [
                 f"{person} with h/o {known}." if known else f"This is a {person}.",
                 self.say("arrival"),
-                *(self.say("presented", x=self.mention(each)) for each in discussed[:1]),
-                *(self.say("negated", x=self.name(each)) for each in admission.absent[:1]),
+                *(self.say("presented", x=self.mention(condition)) for condition in discussed[:1]),
+                *(self.say("negated", x=self.name(condition)) for condition in admission.absent[:1]),
             ],
             "past": [self.listed([*map(self.mention, chronic), *over])],
             "social": [self.say("social"), self.smoking(), self.say("alcohol")],
-            "family": [self.say("relative", x=self.name(each)) for each in in_family] or [self.say("family")],
+            "family": [self.say("relative", x=self.name(condition)) for condition in in_family]
+            or [self.say("family")],
             "exam": [],
             "results": [],
             "course": [
-                *(self.problem(each) + "\n" for each in discussed + self.some(procedures + chronic, 0.3)),
-                *(self.say("negated", x=self.name(each)) for each in admission.absent[1:]),
+                *(
+                    self.problem(condition) + "\n"
+                    for condition in discussed + self.some(procedures + chronic, 0.3)
+                ),
+                *(self.say("negated", x=self.name(condition)) for condition in admission.absent[1:]),
             ],
             "medications": [self.listed([f"{drug} {PHRASES['doses'][drug]}" for drug in drugs])],
             "disposition": [self.say("disposition")],

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -15,35 +14,15 @@ from data_prep.progress import progress
 from data_prep.storage import cached, digest, read_json, write_json
 from data_prep.text.headings import find_sections
 from data_prep.text.section_types import UNTYPED, SectionTypes, commonest_headings
-from data_prep.text.tokens import Tokens, TokenStyle, tokenizer
+from data_prep.text.settings import TextSettings
+from data_prep.text.tokens import Tokens, tokenizer
 
 VERSION = 2  # Raise it when the same text gives other ids, so that nothing stale is reused.
 PADDING, UNKNOWN = 0, 1
 SPECIAL_WORDS = ["<PADDING>", "<UNKNOWN>"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TextSettings:
-    """How text becomes ids.
-
-    Attributes:
-        tokens: `plain` is Falis's and CAML's; `spacy` is DiscNet's, with punctuation, NUM and sentences.
-        lemmas: Replace spaCy's tokens by their lemmas.
-        min_documents: A word is in the vocabulary if this many texts hold it.
-        section_types: How many of the commonest headings become types; 0 for none.
-        other_headings: `bayes` gives other sections the likeliest type; `untyped` leaves them without one.
-        truncation: What a long note loses: its `end`, or its `rarest` sections as in DiscNet's released code.
-    """
-
-    tokens: TokenStyle = "plain"
-    lemmas: bool = False
-    min_documents: int = 3
-    section_types: int = 0
-    other_headings: Literal["bayes", "untyped"] = "bayes"
-    truncation: Literal["end", "rarest"] = "end"
-
-
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class EncodedNote:
     """N tokens: their ids, (N, 2) character spans, section types and sentence openings."""
 
@@ -73,7 +52,7 @@ class Preprocessor:
         fitted = cls(settings, corpus.language, [*SPECIAL_WORDS, *kept], SectionTypes.fit([], (), 0))
         if settings.section_types:
             texts = [document.text for document in corpus.split("train")]
-            sections = (each for text in progress(texts, "Section types") for each in fitted.bodies(text))
+            sections = (body for text in progress(texts, "Section types") for body in fitted.bodies(text))
             headings = commonest_headings(texts, settings.section_types)
             fitted.types = SectionTypes.fit(headings, sections, len(fitted.words))
         return fitted
@@ -142,13 +121,14 @@ def _token_sections(text: str, tokens: Tokens) -> list[tuple[str, int, int, int]
     sections = find_sections(text)
     places = np.searchsorted(tokens.spans[:, 0], [section[1:] for section in sections]).tolist()
     return [
-        (each.heading, start, body, end) for each, (start, body, end) in zip(sections, places, strict=True)
+        (section.heading, start, body, end)
+        for section, (start, body, end) in zip(sections, places, strict=True)
     ]
 
 
-def preprocessor_for(corpus: Corpus, settings: TextSettings) -> Preprocessor:
-    """The fitted preprocessor, from the cache if it is there."""
-    own = {field.name: getattr(settings, field.name) for field in fields(TextSettings)}
+def preprocessor_for(corpus: Corpus, settings: object) -> Preprocessor:
+    """The fitted preprocessor, from the cache if it is there. Text settings that a model lacks have their defaults."""
+    own = {name: getattr(settings, name, default) for name, default in asdict(TextSettings()).items()}
     key = digest(VERSION, own, corpus.language, len(corpus.background), content_hash(corpus.fitting_texts))
     return Preprocessor.load(
         cached("vocabularies", key, lambda folder: Preprocessor.fit(corpus, TextSettings(**own)).save(folder))

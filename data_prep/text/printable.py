@@ -3,4 +3,4 @@
 
 def one_line(text: str) -> str:
     """Without line breaks, and without the control characters that a terminal obeys and a workbook refuses."""
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())

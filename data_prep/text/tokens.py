@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from data_prep.text.settings import TokenStyle
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-TokenStyle = Literal["plain", "spacy"]
 LANGUAGES = ("ca", "da", "de", "en", "es", "fr", "it", "nb", "nl", "pt", "sv")
 
 # Words are lower case, so these two cannot be confused with any.

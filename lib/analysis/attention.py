@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from data_prep.corpus import Document
 from data_prep.text.headings import find_sections
-from lib.coders import Coder
+from lib.coders.base import Coder
 
 MOST_NOTES = 150
 PAPER_STRICTNESS = 17
@@ -32,8 +32,8 @@ def sample(documents: Sequence[Document]) -> list[Document]:
 
 
 def attended(coder: Coder, documents: Sequence[Document]) -> Iterator[Attended]:
-    known = [[code for code in each.codes if code in coder.labels.column] for each in documents]
-    explained = coder.explain_all([each.text for each in documents], known)
+    known = [[code for code in document.codes if code in coder.labels.column] for document in documents]
+    explained = coder.explain_all([document.text for document in documents], known)
     for document, codes, (spans, weights) in zip(documents, known, explained, strict=True):
         for code, row, tops in zip(codes, weights[0], weights.argmax(axis=2).T, strict=True):
             # A linear model's weights are not normalised, and may all be zero.
@@ -52,17 +52,16 @@ def keywords(coder: Coder, threshold: float, documents: Sequence[Document]) -> d
 
     γ is the paper's 17, or a tenth of N in a note too short for that.
     """
-    counts: dict[str, list[Counter[str]]] = defaultdict(
-        lambda: [Counter() for _ in range(coder.settings.levels)]
-    )
-    texts, labels = [each.text for each in documents], np.array(coder.labels.codes)
+    counts: dict[str, list[Counter[str]]] = {}
+    texts, labels = [document.text for document in documents], np.array(coder.labels.codes)
     assigned = [labels[row >= threshold].tolist() for row in coder.scores(texts)]
     for text, codes, (spans, weights) in zip(
         texts, assigned, coder.explain_all(texts, assigned), strict=True
     ):
         for level, code, token in np.argwhere(weights > min(PAPER_STRICTNESS / len(spans), 0.1)):
-            counts[codes[code]][level][text[slice(*spans[token])].lower()] += 1
-    return dict(counts)
+            by_level = counts.setdefault(codes[code], [Counter() for _ in weights])
+            by_level[level][text[slice(*spans[token])].lower()] += 1
+    return counts
 
 
 def by_section(items: Sequence[Attended], headings: Sequence[str]) -> dict[str, list[float]]:
@@ -71,8 +70,8 @@ def by_section(items: Sequence[Attended], headings: Sequence[str]) -> dict[str, 
     place = {heading: index for index, heading in enumerate(headings)}
     for document, _, spans, weights, _ in items:
         sections = find_sections(document.text)
-        kinds = np.array([place.get(each.heading, -1) for each in sections])
-        of_token = kinds[np.searchsorted([each.start for each in sections], spans[:, 0], "right") - 1]
+        kinds = np.array([place.get(section.heading, -1) for section in sections])
+        of_token = kinds[np.searchsorted([section.start for section in sections], spans[:, 0], "right") - 1]
         np.add.at(totals, of_token, np.stack([weights, np.full(len(weights), 1 / len(weights))], axis=1))
     return dict(zip(headings, (totals[:-1] / max(1, len(items))).tolist(), strict=True))
 
@@ -96,7 +95,7 @@ def evidence_agreement(items: Sequence[Attended], coder: Coder) -> dict[str, dic
     """
     scores = defaultdict(list)
     for item in items:
-        marked = [span for each in item.document.evidence if each.code == item.code for span in each.spans]
+        marked = [span for mark in item.document.evidence if mark.code == item.code for span in mark.spans]
         if marked:
             inside = np.any(
                 [(item.spans[:, 0] < end) & (item.spans[:, 1] > start) for start, end in marked], axis=0
@@ -131,14 +130,14 @@ def deletion_test(items: Sequence[Attended], coder: Coder) -> dict[str, float]:
     )
     rankings = {
         "whole": [np.arange(0) for _ in chosen],
-        "attended": [np.argsort(-each.weights, kind="stable") for each in chosen],
-        "random": [generator.permutation(len(each.weights)) for each in chosen],
+        "attended": [np.argsort(-case.weights, kind="stable") for case in chosen],
+        "random": [generator.permutation(len(case.weights)) for case in chosen],
     }
-    columns, means = [coder.labels.column[each.code] for each in chosen], {}
+    columns, means = [coder.labels.column[case.code] for case in chosen], {}
     for name, orders in rankings.items() if chosen else ():
         texts = [
-            without_tokens(each.document.text, each.spans[order[:DELETED_TOKENS]])
-            for each, order in zip(chosen, orders, strict=True)
+            without_tokens(case.document.text, case.spans[order[:DELETED_TOKENS]])
+            for case, order in zip(chosen, orders, strict=True)
         ]
         means[name] = float(expit(coder.scores(texts)[np.arange(len(texts)), columns]).mean())
     return means

@@ -7,7 +7,7 @@ import numpy as np
 
 from data_prep.text.vectors import with_length
 from lib.coders.labels import Labels
-from lib.models.label_vectors import MIMIC_NOTES
+from lib.models.discnet import MIMIC_NOTES
 
 PAPER_FEWEST_NOTES, PARENTS, FEWEST_SIBLINGS, FEWEST_CODES = 100, 16, 3, 20
 NEIGHBOURS, SHUFFLES = 2, 200
@@ -51,7 +51,7 @@ def clustering(labels: Labels, trained: np.ndarray, untrained: np.ndarray) -> di
     neighbours, generator = nearest_neighbours(trained[codes]), np.random.default_rng(0)
     shuffled = [purity(neighbours, generator.permutation(parents)) for _ in range(SHUFFLES)]
     maps = {}
-    for perplexity in sorted({min(each, len(codes) // 2) for each in PERPLEXITIES}):
+    for perplexity in sorted({min(usual, len(codes) // 2) for usual in PERPLEXITIES}):
         tsne = TSNE(perplexity=perplexity, metric="cosine", method="exact", max_iter=500, random_state=0)
         maps[str(perplexity)] = tsne.fit_transform(trained[codes]).astype(float).round(2).tolist()
     return {

@@ -17,8 +17,8 @@ def split_statistics(corpus: Corpus) -> pd.DataFrame:
     """Falis's Table 1."""
 
     def row(documents: Sequence[Document]) -> dict[str, int]:
-        codes = [code for each in documents for code in each.codes]
-        patients = {each.patient_id for each in documents}
+        codes = [code for document in documents for code in document.codes]
+        patients = {document.patient_id for document in documents}
         return {
             "Documents": len(documents),
             "Patients": len(patients),
@@ -48,7 +48,7 @@ def heading_coverage(counts: Counter[str]) -> np.ndarray:
 def mapper_accuracy(preprocessor: Preprocessor, documents: Sequence[Document]) -> pd.Series:
     """How often the mapper recovers a known heading from the body alone, against always guessing one."""
     types = preprocessor.types
-    sections = (section for each in documents for section in preprocessor.bodies(each.text))
+    sections = (section for document in documents for section in preprocessor.bodies(document.text))
     pairs = [
         (known, types.of_body(body)) for heading, body in sections if (known := types.of_heading(heading))
     ]

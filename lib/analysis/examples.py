@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def typical_note(corpus: Corpus, split: str = "train") -> Document:
     """The split's note of median length."""
-    documents = sorted(corpus.split(split), key=lambda each: len(each.text))
+    documents = sorted(corpus.split(split), key=lambda document: len(document.text))
     return documents[len(documents) // 2]
 
 
@@ -29,5 +29,5 @@ def surest_code(run: "Run", document: Document) -> str:
 def threshold_curve(scores: np.ndarray, gold: Gold) -> pd.DataFrame:
     """Micro precision, recall and F1 by threshold."""
     scores, probabilities = gold.widen(scores), np.linspace(0.02, 0.98, 49)
-    rows = [Counts.of(scores >= logit(each), gold.present).micro() for each in probabilities]
+    rows = [Counts.of(scores >= logit(probability), gold.present).micro() for probability in probabilities]
     return pd.DataFrame(rows, probabilities, ["Precision", "Recall", "Micro-F1"])

@@ -3,6 +3,7 @@
 It holds no note text and no note's codes. It does name section headings, which can be any line of a note.
 """
 
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from lib.analysis.gates import gate_norms
 from lib.coders.neural import NeuralCoder
 from lib.metrics.counts import Counts
 from lib.runs import Run
-from lib.training.scoring import all_label_vectors
 
 VERSION = 3
 HEADINGS = 16
@@ -27,12 +27,13 @@ HEADINGS = 16
 def _network_exports(coder: NeuralCoder) -> dict[str, Any]:
     norms = gate_norms(coder.network)
     exports: dict[str, Any] = {"gate_norms": None if norms is None else norms.astype(float).round(4).tolist()}
-    if coder.settings.label_vectors in ("separate", "tied") and coder.settings.output == "attention":
+    if "queries" in dict(coder.network.named_parameters()):
         # The same seed gives the same starting queries, which do not depend on the word vectors.
-        fresh = NeuralCoder(coder.settings, coder.labels, coder.preprocessor)
-        fresh.build(np.zeros(coder.network.table.shape, np.float32), dict(coder.network.labels.graphs))
-        queries = (all_label_vectors(each.network).queries.cpu().numpy() for each in (coder, fresh))
-        exports["clustering"] = clustering(coder.labels, *queries)
+        fresh, labels = copy(coder), coder.network.labels
+        fresh.build(np.zeros(coder.network.table.shape, np.float32), labels, labels.graphs)
+        queries = [side.network.get_parameter("queries").detach().cpu().numpy() for side in (coder, fresh)]
+        if queries[0].ndim == 2 and len(queries[0]) == len(labels):
+            exports["clustering"] = clustering(coder.labels, *queries)
     return exports
 
 
@@ -43,7 +44,9 @@ def compute_exports(run: Run, corpus: Corpus) -> dict[str, Any]:
     assigned = run.scores("dev") >= run.threshold
     counts = Counts.of(assigned, gold.present[:, :size])
     items = list(attention.attended(coder, attention.sample(dev)))
-    headings = commonest_headings([each.text for each in attention.sample(corpus.split("train"))], HEADINGS)
+    headings = commonest_headings(
+        [document.text for document in attention.sample(corpus.split("train"))], HEADINGS
+    )
     return {
         "counts": run.labels.counts[0],
         "f1_by_code": [

@@ -7,18 +7,18 @@ import pandas as pd
 import torch
 from scipy.stats import spearmanr
 
-from lib.models.label_vectors import ReconciledEmbedding
-from lib.models.network import Network
+from lib.models.base import Model
+from lib.models.discnet import ReconciledEmbedding
 
 PAPER_WINDOW = 100
 
 
 @torch.no_grad()
-def gate_norms(network: Network) -> np.ndarray | None:
+def gate_norms(network: Model) -> np.ndarray | None:
     """(L,) lengths of the gates γ; nothing for a model without gates."""
-    if not isinstance(module := network.eval().codes, ReconciledEmbedding):
+    if not isinstance(module := getattr(network.eval(), "reconciled", None), ReconciledEmbedding):
         return None
-    described = module.described(np.arange(len(module.own)), network.table)
+    described = module.describe(network.all_codes, network.table)
     return module.gates(described, module.own).norm(dim=1).cpu().numpy()
 
 

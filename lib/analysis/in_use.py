@@ -8,8 +8,7 @@ from scipy.special import expit
 
 from data_prep.corpus import Corpus, Document, Span
 from lib.metrics.counts import Counts, ratio
-from lib.runs import Run, official_report
-from lib.study.intervals import interval_over_notes, patient_groups
+from lib.runs import Run
 
 SLACK = 10  # CodiEsp-X allows this many more characters on each side.
 PRECISIONS, SUGGESTED = (0.9, 0.95), 10
@@ -18,9 +17,9 @@ BIN_EDGES = (0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.01)
 
 def span_is_right(span: Span, document: Document, code: str) -> bool:
     """CodiEsp-X's rule. A broken phrase runs from its first start to its last end."""
-    marked = (each.spans for each in document.evidence if each.code == code)
+    marked = (mark.spans for mark in document.evidence if mark.code == code)
     return any(
-        0 <= min(each)[0] - span[0] <= SLACK and 0 <= span[1] - max(each)[1] <= SLACK for each in marked
+        0 <= min(spans)[0] - span[0] <= SLACK and 0 <= span[1] - max(spans)[1] <= SLACK for spans in marked
     )
 
 
@@ -30,14 +29,16 @@ def span_scores(run: Run, documents: Sequence[Document], assigned: np.ndarray) -
         [column for column in np.flatnonzero(row).tolist() if run.labels.codes[column] in document.codes]
         for document, row in zip(documents, assigned, strict=True)
     ]
-    evidence = run.coder.evidence(run.coder.encode(each.text for each in documents), columns)
+    evidence = run.coder.evidence(run.coder.encode(document.text for document in documents), columns)
     right = sum(
         bool(spans) and span_is_right(spans[0], document, run.labels.codes[column])
         for document, chosen, found in zip(documents, columns, evidence, strict=True)
         for column, spans in zip(chosen, found, strict=True)
     )
     coded = sum(map(len, columns))
-    counts = Counts(*np.array([[right], [assigned.sum()], [sum(len(each.codes) for each in documents)]]))
+    counts = Counts(
+        *np.array([[right], [assigned.sum()], [sum(len(document.codes) for document in documents)]])
+    )
     return counts.micro()._asdict() | {"of_right_codes": float(ratio(right, coded))}
 
 
@@ -48,7 +49,8 @@ def calibration(scores: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
     """
     bins = np.digitize(chances := expit(scores), BIN_EDGES)
     pairs, said, right = (
-        np.bincount(bins.ravel(), each, len(BIN_EDGES))[1:] for each in (None, chances.ravel(), gold.ravel())
+        np.bincount(bins.ravel(), values, len(BIN_EDGES))[1:]
+        for values in (None, chances.ravel(), gold.ravel())
     )
     return {
         "score": (said[pairs > 0] / pairs[pairs > 0]).tolist(),
@@ -75,31 +77,16 @@ def automation(scores: np.ndarray, gold: np.ndarray, threshold: float) -> dict[s
     return {"precision": precision, "automatic": recall, "suggested": offered, "left": 1 - recall - offered}
 
 
-def official_intervals(run: Run, corpus: Corpus, split: str) -> dict[str, list[float]]:
-    """The shared task's MAP and F1, each with a 95% interval over notes."""
-    documents, scores = corpus.split(split), run.scores(split)
-    groups = patient_groups([each.patient_id for each in documents])
-    parts = [np.flatnonzero(groups != group) for group in (-1, *np.unique(groups))]
-    reports = [
-        official_report(corpus, [documents[row] for row in rows], run.labels, scores[rows], run.threshold)
-        for rows in parts
-    ]
-    return {
-        name: list(interval_over_notes(np.array([each[f"official_{name}"] for each in reports])))
-        for name in ("map", "micro_f1")
-    }
-
-
 def in_use(run: Run, corpus: Corpus, split: str) -> dict[str, Any]:
     """All of the above on one split. The thresholds come from dev."""
     documents, dev = corpus.split(split), run.labels.gold(corpus.split("dev"))
     gold, scores = run.labels.gold(documents), run.scores(split)
     thresholds = (
-        threshold_for_precision(dev.widen(run.scores("dev")), dev.present, each) for each in PRECISIONS
+        threshold_for_precision(dev.widen(run.scores("dev")), dev.present, wanted) for wanted in PRECISIONS
     )
     return {
         "spans": span_scores(run, documents, scores >= run.threshold)
-        if any(each.evidence for each in documents)
+        if any(document.evidence for document in documents)
         else None,
         "calibration": calibration(gold.widen(scores), gold.present),
         "automation": {

@@ -16,7 +16,7 @@ from lib.runs import Run
 
 def fy2008_mapping(corpus: Corpus) -> dict[str, str | None]:
     """The corpus's codes that FY2008 lacks. The simulator gives the splits that it planted, with no download."""
-    codes = sorted({code for each in corpus.documents for code in each.codes})
+    codes = sorted({code for document in corpus.documents for code in document.codes})
     if corpus.kind == "simulated":
         return {code: SPLIT_FROM[code] for code in codes if code in SPLIT_FROM}
     return map_back(codes, fy2008_codes())
@@ -31,10 +31,12 @@ def merged_scores(
     for index, code in enumerate(codes):
         if (target := mapping.get(code) or code) in column:
             sources[column[target]].append(index)
-    result = scores[:, [each[0] for each in sources]]
-    for index, each in enumerate(sources):
-        if len(each) > 1:
-            result[:, index] = logit(expit(scores[:, each].astype(float)).sum(axis=1).clip(1e-12, 1 - 1e-12))
+    result = scores[:, [columns[0] for columns in sources]]
+    for index, columns in enumerate(sources):
+        if len(columns) > 1:
+            result[:, index] = logit(
+                expit(scores[:, columns].astype(float)).sum(axis=1).clip(1e-12, 1 - 1e-12)
+            )
     return result
 
 
@@ -53,5 +55,5 @@ def rescore(
         for name in {"dev", split}
     }
     dev = labels.gold(older.split("dev"))
-    threshold = tune_threshold(dev.widen(scores["dev"]), dev.present)
+    threshold = tune_threshold(scores["dev"], dev)
     return full_report(scores[split], labels.gold(older.split(split)), threshold)

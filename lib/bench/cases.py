@@ -1,10 +1,5 @@
 """The benchmark's cases, and the running of each side in turn."""
 
-import json
-import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
@@ -13,6 +8,7 @@ from typing import Any, NamedTuple
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError
+from lib.bench.measure import run
 from lib.bench.workloads import (
     MIMIC_LABELS,
     Workload,
@@ -21,8 +17,9 @@ from lib.bench.workloads import (
     mimic_workload,
     real_workload,
 )
+from lib.models.settings import ModelSettings
+from lib.processes import ProcessDied, call_in_process
 from lib.recipes import settings_for
-from lib.settings import Settings
 from lib.training.hardware import best_device, device_name, has_bfloat16
 
 MODELS = ("caml", "discnet-re", "ontological")
@@ -41,16 +38,14 @@ class Group(NamedTuple):
 
 def measure(job: Job) -> dict[str, float]:
     """Both sides get the same threads, and huge pages, without which the baselines are much slower."""
-    environment = os.environ | {"THP_MEM_ALLOC_ENABLE": "1"}
-    command = [sys.executable, "-m", "lib.bench.measure"]
-    result = subprocess.run(command, input=pickle.dumps(job), capture_output=True, env=environment)
-    if result.returncode:
-        cause = result.stderr.decode().strip().rpartition("\n")[2] or "it was killed; the baselines need 8 GB"
-        raise UserError(f"A benchmark process failed: {cause}")
-    return json.loads(result.stdout.splitlines()[-1])
+    try:
+        return call_in_process(run, job, environment={"THP_MEM_ALLOC_ENABLE": "1"})
+    except ProcessDied as death:
+        cause = str(death) or "it was killed; the baselines need 8 GB"
+        raise UserError(f"A benchmark process failed: {cause}") from None
 
 
-def _job(workload: Workload, settings: Settings, side: str = "ours", training: bool = True) -> Job:
+def _job(workload: Workload, settings: ModelSettings, side: str = "ours", training: bool = True) -> Job:
     return {"task": "network", "workload": workload, "settings": settings, "side": side, "training": training}
 
 
@@ -91,7 +86,7 @@ def _growth_group(model: str) -> Group:
 def _tokens_group(shape: str, read: Callable[[], Corpus]) -> Group:
     def jobs() -> list[Job]:
         corpus = read()
-        texts = [*(each.text for each in corpus.documents), *corpus.background]
+        texts = [*(document.text for document in corpus.documents), *corpus.background]
         return [
             {"task": "tokens", "side": side, "texts": texts, "language": corpus.language}
             for side in ("plain", "ours")

@@ -25,7 +25,7 @@ def coding_rate() -> dict[str, float]:
     corpus = load_corpus("codiesp-d")
     run = cached_run(corpus, settings_for("evidence", "small"))
     predict(run, {"first": corpus.split("train")[0].text})
-    notes, start = {each.doc_id: each.text for each in corpus.split("dev")}, time.process_time()
+    notes, start = {document.doc_id: document.text for document in corpus.split("dev")}, time.process_time()
     predict(run, notes)
     return {"notes": len(notes), "notes_per_second": len(notes) / (time.process_time() - start)}
 
@@ -36,14 +36,15 @@ def training_cost(share: float) -> dict[str, float]:
     corpus = mimic_shaped_corpus(size + 2 * HELD_OUT)
     splits = ["train"] * size + ["dev"] * HELD_OUT + ["test"] * HELD_OUT
     documents = (
-        replace(each, split=split, evidence=()) for each, split in zip(corpus.documents, splits, strict=True)
+        replace(document, split=split, evidence=())
+        for document, split in zip(corpus.documents, splits, strict=True)
     )
     corpus, start = replace(corpus, documents=tuple(documents)), time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         run = train_run(corpus, settings_for("evidence", "paper"), Path(folder, "run"))
     return {
         "notes": size,
-        "words": sum(len(each.text.split()) for each in corpus.split("train")),
+        "words": sum(len(document.text.split()) for document in corpus.split("train")),
         "codes": len(corpus.labels),
         "seconds": time.process_time() - start,
         "megabytes": peak_megabytes(),

@@ -1,7 +1,5 @@
-"""One side of one benchmark case. It runs in a process of its own, with its job on standard input."""
+"""One side of one benchmark case. It runs in a process of its own."""
 
-import json
-import pickle
 import re
 import sys
 import time
@@ -14,8 +12,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from lib.bench.workloads import Workload
-    from lib.models.network import Network
-    from lib.settings import Settings
+    from lib.models.settings import ModelSettings
 
 SHORTEST_SECONDS = 6.0
 
@@ -33,11 +30,17 @@ def rate(steps: list[Callable[[], object]], items: int, wait: Callable[[], objec
     return passes * items / (time.perf_counter() - start)
 
 
-def _network(workload: "Workload", settings: "Settings") -> "Network":
+def network_rate(workload: "Workload", settings: "ModelSettings", side: str, training: bool) -> float:
+    """Notes a second through whole steps: collating, forward, and in training the loss, backward and Adam."""
     import torch
 
-    from lib.models.network import Network
+    from lib.bench.peer import PeerCaml
+    from lib.nn.kernels import plain_pytorch
+    from lib.recipes import model_class
+    from lib.training.batches import collate
     from lib.training.hardware import best_device
+    from lib.training.loop import Trainer
+    from lib.training.scoring import score
 
     torch.manual_seed(0)
     vectors = (
@@ -46,54 +49,38 @@ def _network(workload: "Workload", settings: "Settings") -> "Network":
         / settings.vector_width**0.5
     )
     vectors[0] = 0
-    return Network(settings, workload.labels, vectors, workload.section_types).to(best_device())
-
-
-def network_rate(workload: "Workload", settings: "Settings", side: str, training: bool) -> float:
-    """Notes a second through whole steps: collating, forward, and in training the loss, backward and Adam."""
-    import torch
-
-    from lib.bench.plain import PeerCaml, PlainNetwork
-    from lib.models.inputs import to_device
-    from lib.training.batches import collate
-    from lib.training.hardware import best_device
-    from lib.training.loop import Trainer
-    from lib.training.scoring import all_label_vectors, score
-
-    network, device, notes = _network(workload, settings), best_device(), workload.notes
+    model: Any = model_class(settings.model)
+    device, notes = best_device(), workload.notes
+    network = model(settings, workload.labels, vectors, workload.section_types).to(device)
     batches = list(np.arange(len(notes)).reshape(-1, settings.batch_size))
     wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
+    steps: list[Callable[[], object]]
     if side == "ours" and not training:
-        vectors = all_label_vectors(network)
-        return rate(
-            [
-                partial(score, network, [notes[row] for row in batch], vectors, settings.precision)
-                for batch in batches
-            ],
-            len(notes),
-            wait,
-        )
+        steps = [
+            partial(score, network, [notes[row] for row in batch], settings.precision) for batch in batches
+        ]
+        return rate(steps, len(notes), wait)
     if side == "ours":
-        trainer, generator = Trainer(network, settings, notes, workload.targets), np.random.default_rng(0)
-        steps: list[Callable[[], object]] = [partial(trainer.step, batch, generator) for batch in batches]
+        trainer, generator = Trainer(network, notes, workload.targets), np.random.default_rng(0)
+        steps = [partial(trainer.step, batch, generator) for batch in batches]
         return rate([*steps, trainer.sampler.start_epoch], len(notes), wait)
 
-    baseline = (PeerCaml if side == "peer" else PlainNetwork)(network).train(training)
-    del network
-    optimiser = torch.optim.Adam(baseline.parameters(), settings.learning_rate)
+    # The baseline is the peer, or our own model's file on the plain functions, in the loop that anyone would write.
+    network = (PeerCaml(network) if side == "peer" else network).train(training)
+    optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate)
 
+    @plain_pytorch()
+    @torch.set_grad_enabled(training)
     def step(batch: np.ndarray) -> None:
-        collated = collate([notes[row] for row in batch], device)
-        collated = collated._replace(
-            words=collated.words[:, : collated.lengths.max()],
-            sections=collated.sections[:, : collated.lengths.max()],
-        )
+        padded = collate([notes[row] for row in batch], device)
+        longest = padded.lengths.max()
+        collated = padded._replace(words=padded.words[:, :longest], sections=padded.sections[:, :longest])
         if training:
-            baseline.loss(collated, to_device(workload.targets[batch].toarray(), device)).backward()
+            network.loss(collated, workload.targets[batch].toarray(), network.all_codes)[0].backward()
             optimiser.step()
             optimiser.zero_grad()
         else:
-            torch.no_grad()(baseline.logits)(collated).cpu()
+            network.outputs(collated, network.all_codes)[0].cpu()
 
     return rate([partial(step, batch) for batch in batches], len(notes), wait)
 
@@ -144,18 +131,15 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def run(task: str, **job: Any) -> dict[str, float]:
+def run(job: dict[str, Any]) -> dict[str, float]:
+    task = job.pop("task")
     if task == "files":
         from lib.bench.scale import raw_to_ids
 
-        return raw_to_ids(**job)
+        return raw_to_ids(**job) | {"megabytes": peak_megabytes()}
     rates: dict[str, Callable[..., float]] = {
         "network": network_rate,
         "metrics": metrics_rate,
         "tokens": tokens_rate,
     }
-    return {"notes_per_second": rates[task](**job)}
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(**pickle.load(sys.stdin.buffer)) | {"megabytes": peak_megabytes()}))
+    return {"notes_per_second": rates[task](**job), "megabytes": peak_megabytes()}

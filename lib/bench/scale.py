@@ -25,24 +25,24 @@ RARE_WORDS, RARE_WORDS_IN_A_NOTE = 150_000, 40
 OTHER_NOTE_CHARACTERS = 1_600
 
 
-class Size(NamedTuple):
+class FileSizes(NamedTuple):
     """Admissions with codes of the setting, and all rows of the notes table."""
 
     admissions: int
     rows: int
 
 
-SIZES = {"mimic3": Size(52_722, 2_083_180), "mimic4-icd9": Size(209_359, 331_794)}
+SIZES = {"mimic3": FileSizes(52_722, 2_083_180), "mimic4-icd9": FileSizes(209_359, 331_794)}
 
 
-def write_files(folder: Path, name: str, size: Size) -> None:
+def write_files(folder: Path, name: str, size: FileSizes) -> None:
     release, pool, generator = (
         SETTINGS[name].release,
         mimic_shaped_corpus().documents,
         np.random.default_rng(0),
     )
     words = np.array(
-        ["".join(each) for each in generator.choice(list("abcdefghilmnoprstu"), (RARE_WORDS, 8))]
+        ["".join(letters) for letters in generator.choice(list("abcdefghilmnoprstu"), (RARE_WORDS, 8))]
     )
     system = Icd9()
     with ExitStack() as stack:
@@ -56,8 +56,8 @@ def write_files(folder: Path, name: str, size: Size) -> None:
 
         notes = table(release.notes.name, "subject_id", "hadm_id", "category", "text")
         diagnoses, procedures = (
-            table(each.name, "hadm_id", release.code_column, "icd_version")
-            for each in (release.diagnoses, release.procedures)
+            table(source.name, "hadm_id", release.code_column, "icd_version")
+            for source in (release.diagnoses, release.procedures)
         )
         for row in range(size.rows):
             document = pool[row % len(pool)]
@@ -82,15 +82,15 @@ def raw_to_ids(name: str, folder: str) -> dict[str, float]:
     corpus = load_corpus(name, folder, "patient")
     read = time.perf_counter() - start
     preprocessor = Preprocessor.fit(corpus, settings)
-    notes = [preprocessor.encode(each.text, settings.max_tokens) for each in corpus.documents]
+    notes = [preprocessor.encode(document.text, settings.max_tokens) for document in corpus.documents]
     seconds = time.perf_counter() - start
-    words = sum(len(each.text.split()) for each in corpus.documents)
+    words = sum(len(document.text.split()) for document in corpus.documents)
     return {"documents": len(notes), "words": words, "reading_seconds": read, "seconds": seconds}
 
 
 if __name__ == "__main__":
     setting, share = sys.argv[1], float(sys.argv[2]) if sys.argv[2:] else 1.0
-    scaled = Size(*(round(share * each) for each in SIZES[setting]))
+    scaled = FileSizes(*(round(share * size) for size in SIZES[setting]))
     with tempfile.TemporaryDirectory() as scratch:
         write_files(Path(scratch), setting, scaled)
         figures = measure({"task": "files", "name": setting, "folder": scratch})

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from data_prep.simulator.catalogue import MIMIC_NOTES
-from lib.book.sources import stored_result
+from lib.sources import stored_result
 
 EPOCHS = 25
 # By a case's name, less its precision: the least speed and the most memory, over the baseline's.

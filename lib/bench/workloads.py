@@ -1,7 +1,6 @@
 """What the benchmark runs on: a few batches that stand for a whole epoch."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
@@ -12,8 +11,10 @@ from data_prep.corpus import Corpus
 from data_prep.text.preprocessor import EncodedNote, preprocessor_for
 from lib.coders.labels import Labels
 from lib.coders.neural import NeuralCoder
-from lib.models.inputs import LabelSpace
-from lib.settings import Settings
+from lib.models.base import Model
+from lib.models.settings import ModelSettings
+from lib.nn.inputs import LabelSpace
+from lib.training.batches import quantile_batches
 
 BATCHES = 4
 MIMIC_LABELS, MIMIC_WORDS, MIMIC_MEDIAN_TOKENS, MIMIC_SIGMA = 8_929, 51_917, 1_375, 0.5
@@ -30,24 +31,14 @@ class Workload:
     targets: csr_array
 
 
-def batch_quantiles() -> np.ndarray:
-    return (np.arange(BATCHES) + 0.5) / BATCHES
-
-
-def quantile_batches(lengths: Sequence[int], size: int) -> np.ndarray:
-    """(4, size) places of the length-sorted batches at evenly spaced quantiles."""
-    firsts = (batch_quantiles() * len(lengths) - size / 2).astype(int)
-    return np.argsort(lengths, kind="stable").take(firsts[:, None] + np.arange(size), mode="clip")
-
-
-def real_workload(corpus: Corpus, settings: Settings) -> Workload:
+def real_workload(corpus: Corpus, settings: ModelSettings) -> Workload:
     labels, training = Labels.of(corpus), corpus.split("train")
-    coder = NeuralCoder(settings, labels, preprocessor_for(corpus, settings))
-    notes = coder.encode([each.text for each in training])
-    chosen = quantile_batches([len(note.words) for note in notes], settings.batch_size).ravel()
+    coder = NeuralCoder(settings, labels, preprocessor_for(corpus, settings), Model)
+    notes = coder.encode([document.text for document in training])
+    chosen = quantile_batches([len(note.words) for note in notes], settings.batch_size, BATCHES).ravel()
     sizes = len(coder.preprocessor.words), len(coder.preprocessor.types.headings)
     return Workload(
-        coder.label_space({}), *sizes, [notes[index] for index in chosen], labels.targets(training)[chosen]
+        coder.label_space(), *sizes, [notes[index] for index in chosen], labels.targets(training)[chosen]
     )
 
 
@@ -58,14 +49,16 @@ def mimic_shaped_corpus(admissions: int = 200) -> Corpus:
     return load_corpus(f"simulated:admissions={admissions},words=1375,rare_codes={MIMIC_LABELS - 106}")
 
 
-def mimic_workload(settings: Settings) -> Workload:
+def mimic_workload(settings: ModelSettings) -> Workload:
     """MIMIC-III's number of labels, vocabulary size, and length and frequency curves, on simulated notes."""
     from data_prep.simulator.catalogue import MIMIC_NOTES, SMOKING_CODES, catalogue
     from data_prep.simulator.dials import Dials
 
     corpus = mimic_shaped_corpus()
     dials = Dials.parse(corpus.name.partition(":")[2])
-    counts = Counter({each.code: round(each.prevalence * MIMIC_NOTES) for each in catalogue(dials)})
+    counts = Counter(
+        {condition.code: round(condition.prevalence * MIMIC_NOTES) for condition in catalogue(dials)}
+    )
     counts.update(dict.fromkeys(SMOKING_CODES.values(), 2_500))
     codes = sorted(counts)
     nodes = [list(level) for level in zip(*map(corpus.system.lineage, codes), strict=True)]
@@ -78,33 +71,35 @@ def mimic_workload(settings: Settings) -> Workload:
     labels = Labels(MIMIC_NOTES, list(map(corpus.system.title, codes)), nodes, level_counts)
     # MIMIC's notes use nearly every word of the titles, and 200 simulated ones would not.
     with_titles = replace(corpus, background=tuple(labels.titles) * settings.min_documents)
-    coder = NeuralCoder(settings, labels, preprocessor_for(with_titles, settings))
+    coder = NeuralCoder(settings, labels, preprocessor_for(with_titles, settings), Model)
 
     lengths = [
-        round(MIMIC_MEDIAN_TOKENS * np.exp(MIMIC_SIGMA * NormalDist().inv_cdf(each)))
-        for each in batch_quantiles()
+        round(MIMIC_MEDIAN_TOKENS * np.exp(MIMIC_SIGMA * NormalDist().inv_cdf((batch + 0.5) / BATCHES)))
+        for batch in range(BATCHES)
     ]
     documents = [
-        replace(each, codes=tuple(code for code in each.codes if code in counts)) for each in corpus.documents
+        replace(document, codes=tuple(code for code in document.codes if code in counts))
+        for document in corpus.documents
     ]
     documents = documents[: BATCHES * settings.batch_size]
     notes = [
-        coder.preprocessor.encode(each.text * 12, min(length, settings.max_tokens))
-        for each, length in zip(documents, np.repeat(lengths, settings.batch_size), strict=True)
+        coder.preprocessor.encode(document.text * 12, min(length, settings.max_tokens))
+        for document, length in zip(documents, np.repeat(lengths, settings.batch_size), strict=True)
     ]
     return Workload(
-        coder.label_space({}), MIMIC_WORDS, settings.section_types, notes, labels.targets(documents)
+        coder.label_space(), MIMIC_WORDS, settings.section_types, notes, labels.targets(documents)
     )
 
 
-def grid_workload(settings: Settings, tokens: int, codes: int) -> Workload:
+def grid_workload(settings: ModelSettings, tokens: int, codes: int) -> Workload:
     """One batch of random words and labels, at any size."""
     generator = np.random.default_rng(0)
     words = generator.integers(2, MIMIC_WORDS, (settings.batch_size, tokens))
     notes = [
-        EncodedNote(each, np.empty(0), np.ones(tokens, int), np.arange(tokens) % 16 == 0) for each in words
+        EncodedNote(note_words, np.empty(0), np.ones(tokens, int), np.arange(tokens) % 16 == 0)
+        for note_words in words
     ]
-    sizes = [codes // 7**level for level in range(settings.levels)]
+    sizes = [codes // 7**level for level in range(4)]
     labels = LabelSpace(
         1_000,
         [generator.integers(1, 100, size) for size in sizes],

@@ -16,8 +16,8 @@ from data_prep.errors import UserError, check_choice
 from data_prep.storage import check_vacant, new_folder
 from lib.book.execution import execute_all
 from lib.book.parameters import SIZES
-from lib.book.sources import notebook_files, source_folder
 from lib.book.student import write_student_edition
+from lib.sources import notebook_files, source_folder
 
 MARKER = ".icdbook"
 PRESENTATION = tuple(
@@ -64,13 +64,15 @@ def for_publication(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
         if cell.cell_type != "code":
             continue
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        statements = [ast.unparse(each) for each in ast.parse(cell.source).body]
+        statements = [ast.unparse(statement) for statement in ast.parse(cell.source).body]
         if "injected-parameters" in tags:
-            assignments = [each for each in ast.parse(cell.source).body if isinstance(each, ast.Assign)]
+            assignments = [
+                statement for statement in ast.parse(cell.source).body if isinstance(statement, ast.Assign)
+            ]
             cell.source = "\n".join(
-                ast.unparse(each)
-                for each in assignments
-                if not Path(str(ast.literal_eval(each.value))).is_absolute()
+                ast.unparse(statement)
+                for statement in assignments
+                if not Path(str(ast.literal_eval(statement.value))).is_absolute()
             )
         if "parameters" in tags or "injected-parameters" in tags:
             tags.append("remove-cell")

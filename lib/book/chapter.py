@@ -17,8 +17,7 @@ from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from lib import plots, privacy
 from lib.book import html, parameters
-from lib.recipes import default_recipe, settings_for
-from lib.settings import Settings
+from lib.recipes import ModelChoice, default_recipe, settings_for
 from lib.study.published import beside_published
 from lib.study.tasks import Source
 
@@ -37,6 +36,10 @@ SUMMARY = {
     "Micro-F1": "micro_f1",
     "Macro-F1": "macro_f1_harmonic_present",
 }
+
+
+def _unless_changed(usual: Mapping[str, object], changes: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in usual.items() if name not in changes}
 
 
 class Chapter:
@@ -85,8 +88,8 @@ class Chapter:
         )
         display(HTML(f'<p class="corpus-banner">{html.escape(about)}</p>'))
 
-    def settings(self, model: str, **changes: object) -> Settings:
-        return settings_for(model, self.recipe, {**self._quick, **changes})
+    def settings(self, model: ModelChoice, **changes: object) -> Any:
+        return settings_for(model, self.recipe, changes, _unless_changed(self._quick, changes))
 
     def code(self, code: object) -> str | None:
         """A notebook's parameter `code`, in its normal form."""
@@ -96,14 +99,20 @@ class Chapter:
     def practice_corpus(self) -> Corpus:
         return Source(PRACTICE).load()
 
-    def practice(self, model: str, **changes: object) -> "Run":
+    def practice(self, model: ModelChoice, **changes: object) -> "Run":
         """For exercises: a model trained in seconds on 300 simulated notes, whatever this book's corpus is."""
         from lib.runs import cached_run
 
-        return cached_run(self.practice_corpus, settings_for(model, "small", {**PRACTICE_CHANGES, **changes}))
+        return cached_run(
+            self.practice_corpus,
+            settings_for(model, "small", changes, _unless_changed(PRACTICE_CHANGES, changes)),
+        )
 
-    def run(self, model: str, **changes: object) -> "Run":
-        """A model trained on this corpus, from the cache if any chapter has trained it before."""
+    def run(self, model: ModelChoice, **changes: object) -> "Run":
+        """One of our models by name, or your own class, trained on this corpus.
+
+        It comes from the cache if any chapter has trained it before.
+        """
         from lib.runs import cached_run
 
         return cached_run(self.corpus, self.settings(model, **changes))
@@ -133,7 +142,10 @@ class Chapter:
     def note(self, text: str, caption: str, spans: np.ndarray = NO_SPANS, **weights: np.ndarray) -> None:
         """A note, or its shaded parts if token weights are given. Several sets get a switch, under their names."""
         caption += " Simulated." if self.corpus.kind == "simulated" else f" Source: {self.corpus.credit}."
-        views = {name: html.highlighted(text, spans, each, excerpt=True) for name, each in weights.items()}
+        views = {
+            name: html.highlighted(text, spans, view_weights, excerpt=True)
+            for name, view_weights in weights.items()
+        }
         if len(views) > 1:
             display(HTML(html.switchable(views, caption)))
         else:
@@ -151,7 +163,7 @@ class Chapter:
 
         return exports(run, self.corpus)
 
-    def seeds(self, model: str, train: bool = True, **changes: object) -> list["Run"]:
+    def seeds(self, model: ModelChoice, train: bool = True, **changes: object) -> list["Run"]:
         """The live run, unless `train` is off; and at size `full`, every seed that a study has finished."""
         from lib.runs import finished_run
 

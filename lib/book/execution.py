@@ -24,7 +24,7 @@ MOST_SHARED_CHARACTERS = 20_000_000
 
 def default_jobs(corpus: Corpus) -> int:
     """Small models gain little from more threads, but every notebook holds its own copy of the corpus."""
-    if sum(len(each.text) for each in corpus.documents) > MOST_SHARED_CHARACTERS:
+    if sum(len(document.text) for document in corpus.documents) > MOST_SHARED_CHARACTERS:
         return 1
     # One more than the cores, because a chapter often waits for a run that another is training.
     return min(joblib.cpu_count(only_physical_cores=True) + 1, MOST_JOBS)

@@ -41,7 +41,7 @@ def _cell(value: object) -> str:
 
 def _holds_figures(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) or all(
-        FIGURES.fullmatch(str(each)) for each in column.dropna() if each
+        FIGURES.fullmatch(str(cell)) for cell in column.dropna() if cell
     )
 
 
@@ -55,8 +55,8 @@ def table(frame: pd.DataFrame, caption: str) -> str:
 
     def row(tag: str, values: Sequence[object]) -> str:
         cells = (
-            f'<{tag} style="text-align:{side}">{_cell(each)}</{tag}>'
-            for side, each in zip(sides, values, strict=True)
+            f'<{tag} style="text-align:{side}">{_cell(cell)}</{tag}>'
+            for side, cell in zip(sides, values, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 

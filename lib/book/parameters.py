@@ -11,8 +11,8 @@ INJECTED = "# Parameters\n"
 
 
 def _assigned(cell: str) -> list[str]:
-    statements = (each for each in ast.parse(cell).body if isinstance(each, ast.Assign))
-    return [ast.unparse(target) for each in statements for target in each.targets]
+    statements = (statement for statement in ast.parse(cell).body if isinstance(statement, ast.Assign))
+    return [ast.unparse(target) for statement in statements for target in statement.targets]
 
 
 def check_names(cells: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import jupytext
 import nbformat
 
-from lib.book.sources import notebook_files
+from lib.sources import notebook_files
 
 
 def without_solutions(path: Path) -> nbformat.NotebookNode:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,9 +14,10 @@ from data_prep.progress import progress
 from data_prep.text.preprocessor import EncodedNote, Preprocessor
 from data_prep.text.tidy import Tidied
 from lib.coders.labels import Labels
-from lib.settings import Settings
+from lib.settings import Card
 from lib.training.loop import Epoch
 
+Encoded = Sequence[EncodedNote]
 Weights = dict[str, np.ndarray]
 TokenWeights = Iterator[tuple[int, np.ndarray]]
 EVIDENCE_TOKENS, EVIDENCE_SHARE = 5, 0.25
@@ -38,16 +39,27 @@ class Explanation(NamedTuple):
     weights: np.ndarray
 
 
-class Coder(ABC):
+class Fitted(NamedTuple):
+    """What `fit` reports.
+
+    Attributes:
+        dev_scores: From a coder that learned from dev too, its (notes, L) logits as if each dev note were new.
+    """
+
+    history: Sequence[Epoch] = ()
+    dev_scores: np.ndarray | None = None
+
+
+class Coder(Card, ABC):
     """A coder is ready after either `fit` or `restore`."""
 
-    def __init__(self, settings: Settings, labels: Labels, preprocessor: Preprocessor) -> None:
+    def __init__(self, settings: Any, labels: Labels, preprocessor: Preprocessor) -> None:
         self.settings, self.labels, self.preprocessor = settings, labels, preprocessor
 
     @staticmethod
-    def labels_for(corpus: Corpus, settings: Settings) -> Labels:
+    def labels_for(corpus: Corpus, settings: Any) -> Labels:
         """The codes that such a coder gives."""
-        return Labels.of(corpus, settings.seed if settings.random_ontology else None)
+        return Labels.of(corpus, settings.seed if getattr(settings, "random_ontology", False) else None)
 
     def encode(self, texts: Iterable[str]) -> list[EncodedNote]:
         return [
@@ -69,14 +81,16 @@ class Coder(ABC):
         """The same for several notes, each with its own codes. A network reads them in batches."""
         if isinstance(texts, str) or len(texts) != len(codes):
             raise UserError("Give a list of notes, and a list of codes for each of them.")
-        if unknown := [code for each in codes for code in each if code not in self.labels.column]:
+        if unknown := [code for note_codes in codes for code in note_codes if code not in self.labels.column]:
             raise UserError(
                 f"This coder does not give {', '.join(map(repr, unknown))}. Codes are dotted text."
             )
         tidied = [Tidied(text) for text in texts]
         notes = self.encode(note.text for note in tidied)
         weights = dict(
-            self._weights_as_asked(notes, [[self.labels.column[code] for code in each] for each in codes])
+            self._weights_as_asked(
+                notes, [[self.labels.column[code] for code in note_codes] for note_codes in codes]
+            )
         )
         return [
             Explanation(
@@ -85,9 +99,7 @@ class Coder(ABC):
             for place, note in enumerate(notes)
         ]
 
-    def evidence(
-        self, notes: Sequence[EncodedNote], columns: Sequence[Sequence[int]]
-    ) -> list[list[list[Span]]]:
+    def evidence(self, notes: Encoded, columns: Sequence[Sequence[int]]) -> list[list[list[Span]]]:
         """For each note and each of its label columns, the characters that the code rests on, strongest first."""
         found = {
             place: [evidence_spans(notes[place].spans, row) for row in weights[0]]
@@ -95,14 +107,12 @@ class Coder(ABC):
         }
         return [found.get(place, []) for place in range(len(notes))]
 
-    def _weights_as_asked(
-        self, notes: Sequence[EncodedNote], columns: Sequence[Sequence[int]]
-    ) -> TokenWeights:
+    def _weights_as_asked(self, notes: Encoded, columns: Sequence[Sequence[int]]) -> TokenWeights:
         """`token_weights` for columns in any order. A note with none is passed over."""
-        asked = [place for place, each in enumerate(columns) if each]
+        asked = [place for place, own in enumerate(columns) if own]
         distinct = [np.unique(columns[place], return_inverse=True) for place in asked]
         for row, weights in self.token_weights(
-            [notes[place] for place in asked], [each for each, _ in distinct]
+            [notes[place] for place in asked], [chosen for chosen, _ in distinct]
         ):
             yield asked[row], weights[:, distinct[row][1]]
 
@@ -116,23 +126,17 @@ class Coder(ABC):
 
     def sizes(self) -> dict[str, int]:
         """The numbers of attention `heads` and of learned `parameters`."""
-        return {"heads": 0, "parameters": sum(each.size for each in self.weights().values())}
+        return {"heads": 0, "parameters": sum(array.size for array in self.weights().values())}
 
     @abstractmethod
-    def fit(
-        self,
-        corpus: Corpus,
-        training: Sequence[EncodedNote],
-        dev: Sequence[EncodedNote],
-        checkpoint: Path | None,
-    ) -> list[Epoch]:
+    def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
         """Learn from the corpus's encoded training notes, and choose on its dev notes."""
 
     @abstractmethod
-    def score_notes(self, notes: Sequence[EncodedNote], precision: str = "float32") -> np.ndarray: ...
+    def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray: ...
 
     @abstractmethod
-    def token_weights(self, notes: Sequence[EncodedNote], columns: Sequence[np.ndarray]) -> TokenWeights:
+    def token_weights(self, notes: Encoded, columns: Sequence[np.ndarray]) -> TokenWeights:
         """In any order, each note's place and its (levels, codes, N) weights for sorted, distinct label columns."""
 
     @abstractmethod

@@ -60,7 +60,7 @@ class Labels:
     def hierarchy(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """For each level, its distinct nodes' training counts; and but for the top, their parents' places."""
         levels = [np.unique(nodes, return_index=True, return_inverse=True)[1:] for nodes in self.nodes]
-        counts = [np.array(each)[first] for each, (first, _) in zip(self.counts, levels, strict=True)]
+        counts = [np.array(of_codes)[first] for of_codes, (first, _) in zip(self.counts, levels, strict=True)]
         return counts, [above[first] for (first, _), (_, above) in pairwise(levels)]
 
     def targets(self, training: Sequence[Document]) -> csr_array:

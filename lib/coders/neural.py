@@ -1,75 +1,73 @@
-"""A network as a coder: built from settings, trained, and asked for scores."""
+"""A network as a coder: built from settings, trained, and asked for scores and for where it looked."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from data_prep.corpus import Corpus
-from data_prep.text.preprocessor import PADDING, UNKNOWN, EncodedNote
+from data_prep.text.preprocessor import PADDING, UNKNOWN, Preprocessor
 from data_prep.text.vectors import starting_vectors, vectors_for
-from lib.coders.base import Coder, TokenWeights, Weights
-from lib.coders.graphs import graphs_for
-from lib.models.build import build_network
-from lib.models.inputs import LabelSpace, Reading
-from lib.models.label_vectors import LabelVectors
-from lib.models.shared import SHARED_VECTORS
+from lib.coders.base import Coder, Encoded, Fitted, TokenWeights, Weights
+from lib.coders.labels import Labels
+from lib.models.base import Model
+from lib.nn.attention import attention_weights
+from lib.nn.inputs import Codes, LabelSpace, Notes
 from lib.training.batches import collate, lengths_of, scoring_batches
 from lib.training.criteria import dev_score
 from lib.training.hardware import best_device
-from lib.training.loop import Epoch, Trainer, diverged
-from lib.training.scoring import all_label_vectors, score
+from lib.training.loop import Trainer, diverged
+from lib.training.scoring import score
 
 TITLE_TOKENS = 32
 GRAPH = "graphs."
 
 
 class NeuralCoder(Coder):
-    def label_space(self, graphs: Weights) -> LabelSpace:
-        (counts, parents), levels = self.labels.hierarchy(), self.settings.levels
-        descriptions = np.full((len(self.labels.codes), TITLE_TOKENS), PADDING)
-        descriptions[:, 0] = UNKNOWN
-        for row, title in zip(descriptions, self.labels.titles, strict=True):
+    def __init__(self, settings: Any, labels: Labels, preprocessor: Preprocessor, model: type[Model]) -> None:
+        super().__init__(settings, labels, preprocessor)
+        self.model = model
+
+    def label_space(self) -> LabelSpace:
+        titles = np.full((len(self.labels.codes), TITLE_TOKENS), PADDING)
+        titles[:, 0] = UNKNOWN
+        for row, title in zip(titles, self.labels.titles, strict=True):
             words = self.preprocessor.word_ids(self.preprocessor.tokenise(title).words)
             known = words[words != UNKNOWN][:TITLE_TOKENS]
             row[: len(known)] = known
-        return LabelSpace(self.labels.documents, counts[:levels], parents[: levels - 1], descriptions, graphs)
+        return LabelSpace(self.labels.documents, *self.labels.hierarchy(), titles, self.labels.nodes)
 
-    def build(self, vectors: np.ndarray, graphs: Weights) -> None:
+    def build(self, vectors: np.ndarray, labels: LabelSpace, graphs: Mapping[str, np.ndarray]) -> None:
         torch.manual_seed(self.settings.seed)
         section_types = len(self.preprocessor.types.headings)
-        self.network = build_network(
-            self.settings, self.label_space(graphs), torch.tensor(vectors), section_types
+        self.network = self.model(
+            self.settings, replace(labels, graphs=graphs), torch.tensor(vectors), section_types
         )
         self.network.to(best_device())
 
-    def fit(
-        self,
-        corpus: Corpus,
-        training: Sequence[EncodedNote],
-        dev: Sequence[EncodedNote],
-        checkpoint: Path | None,
-    ) -> list[Epoch]:
-        settings, targets = self.settings, self.labels.targets(corpus.split("train"))
-        vectors = vectors_for(corpus, self.preprocessor, settings.vector_width, settings.vector_epochs)
-        self.build(
-            starting_vectors(vectors, settings.vector_norm, settings.centre_vectors),
-            graphs_for(settings, self.labels, targets),
+    def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
+        settings, labels, targets = (
+            self.settings,
+            self.label_space(),
+            self.labels.targets(corpus.split("train")),
         )
-        gold = self.labels.gold(corpus.split("dev"))
-
-        trainer = Trainer(self.network, settings, training, targets)
+        vectors = vectors_for(corpus, self.preprocessor, settings.vector_width, settings.vector_epochs)
+        vectors = starting_vectors(vectors, settings.vector_norm, settings.centre_vectors)
+        self.build(vectors, labels, self.model.graphs(labels, targets))
+        trainer, gold = Trainer(self.network, training, targets), self.labels.gold(corpus.split("dev"))
 
         def on_dev() -> float:
-            scores = score(self.network, dev, all_label_vectors(self.network))
+            scores = score(self.network, dev)
             # The loss is taken before each step, so it can't show that the last step was too large.
             if not np.isfinite(scores).all():
                 raise diverged(settings, "scores", len(trainer.history) + 1)
             return dev_score(settings.stop_on, scores, gold)
 
-        return trainer.fit(on_dev, checkpoint)
+        return Fitted(trainer.fit(on_dev, checkpoint))
 
     @property
     def device(self) -> torch.device:
@@ -78,43 +76,67 @@ class NeuralCoder(Coder):
     def fits_vocabulary(self) -> bool:
         return len(self.network.table) == len(self.preprocessor.words)
 
-    @cached_property
-    def _label_vectors(self) -> LabelVectors:
-        return all_label_vectors(self.network)
+    def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
+        return score(self.network, notes, precision)
 
-    def score_notes(self, notes: Sequence[EncodedNote], precision: str = "float32") -> np.ndarray:
-        return score(self.network, notes, self._label_vectors, precision)
+    def token_weights(self, notes: Encoded, columns: Sequence[np.ndarray]) -> TokenWeights:
+        """A code's attention, as the mean of its heads; or for a model that does not call `attend`, saliency."""
+        network = self.network.eval()
+        for batch in scoring_batches(lengths_of(notes)):
+            collated = collate([notes[place] for place in batch], self.device)
+            codes = Codes(
+                network.labels, self.device, np.unique(np.concatenate([columns[place] for place in batch]))
+            )
+            wanted = [np.searchsorted(codes.chosen, columns[place]) for place in batch]
+            weights = self._attention(collated, codes, wanted) or self._saliency(collated, codes, wanted)
+            for place, length, own in zip(batch.tolist(), collated.lengths, weights, strict=True):
+                yield place, own[..., :length].cpu().numpy()
 
     @torch.no_grad()
-    def token_weights(self, notes: Sequence[EncodedNote], columns: Sequence[np.ndarray]) -> TokenWeights:
-        network, every = self.network.eval(), self._label_vectors
-        for batch in scoring_batches(lengths_of(notes)):
-            states, lengths = network.read(collate([notes[place] for place in batch], network.device))[0]
-            for row, place in enumerate(batch.tolist()):
-                selection = network.select(columns[place])
-                vectors = LabelVectors(every.queries[selection.nodes[0]], every.weights[selection.nodes[0]])
-                reading = Reading(states[row, None], lengths[row, None])
-                yield place, network.explain(reading, selection, vectors).cpu().numpy()
+    def _attention(self, notes: Notes, codes: Codes, wanted: list[np.ndarray]) -> list[Tensor]:
+        """For each note, (levels, its wanted codes, N) weights."""
+        levels, found = self.network.attention(notes, codes), []
+        for row, own in enumerate(wanted if levels else ()):
+            by_level = []
+            for queries, keys in levels:
+                weights = attention_weights(
+                    queries[row, own].flatten(0, 1), keys[row, None], notes.lengths[row, None]
+                )
+                by_level.append(weights[0].unflatten(0, (len(own), -1)).mean(dim=1))
+            found.append(torch.stack(by_level))
+        return found
+
+    def _saliency(self, notes: Notes, codes: Codes, wanted: list[np.ndarray]) -> list[Tensor]:
+        """Gradient × input: how much of a logit each word's vector accounts for, to first order."""
+        embedded = self.network.embedding(notes).detach().requires_grad_()
+        # cuDNN has no gradient for a recurrent layer outside training.
+        with (
+            self.network.embedding.register_forward_hook(lambda *_: embedded),
+            torch.backends.cudnn.flags(False),
+        ):
+            logits = self.network.outputs(notes, codes)[0]
+        found = []
+        for turn in range(max(map(len, wanted))):  # Each note's first code at once, then each one's second.
+            chosen = logits[np.arange(len(wanted)), [own[turn % len(own)] for own in wanted]]
+            (gradient,) = torch.autograd.grad(
+                chosen.sum(), embedded, retain_graph=True, materialize_grads=True
+            )
+            found.append((gradient * embedded.detach()).sum(dim=-1).clamp(min=0))
+        return [rows[None, : len(own)] for rows, own in zip(torch.stack(found, dim=1), wanted, strict=True)]
 
     def sizes(self) -> dict[str, int]:
-        nodes = sum(map(len, self.network.labels.counts))
-        heads = {"hyperbolic": 2 * nodes, "shared": SHARED_VECTORS}.get(
-            self.settings.output, self.settings.heads * nodes
-        )
-        return {
-            "heads": heads,
-            "parameters": sum(each.numel() for each in self.network.parameters() if each.requires_grad),
-        }
+        learned = sum(weight.numel() for weight in self.network.parameters() if weight.requires_grad)
+        return {"heads": self.network.count_heads(), "parameters": learned}
 
     def weights(self) -> Weights:
-        graphs = {GRAPH + name: each for name, each in self.network.labels.graphs.items()}
+        graphs = {GRAPH + name: array for name, array in self.network.labels.graphs.items()}
         return graphs | {
-            name: each.cpu().contiguous().numpy() for name, each in self.network.state_dict().items()
+            name: weight.cpu().contiguous().numpy() for name, weight in self.network.state_dict().items()
         }
 
     def restore(self, weights: Weights) -> None:
-        graphs = {name.removeprefix(GRAPH): each for name, each in weights.items() if name.startswith(GRAPH)}
-        self.build(weights["embedding.words.weight"], graphs)
+        graphs = {name.removeprefix(GRAPH): weights[name] for name in weights if name.startswith(GRAPH)}
+        self.build(weights["embedding.words.weight"], self.label_space(), graphs)
         self.network.load_state_dict(
             {name: torch.tensor(weights[name]) for name in self.network.state_dict()}
         )

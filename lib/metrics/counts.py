@@ -25,18 +25,18 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, assigned: np.ndarray, gold: np.ndarray) -> "Counts":
         """From two (notes, L) boolean arrays."""
-        return cls(*(each.sum(axis=0, dtype=np.int32) for each in (assigned & gold, assigned, gold)))
+        return cls(*(marks.sum(axis=0, dtype=np.int32) for marks in (assigned & gold, assigned, gold)))
 
     def only(self, codes: np.ndarray) -> "Counts":
         """The counts of the codes in an (L,) mask."""
-        return Counts(*(each[codes] for each in self))
+        return Counts(*(counts[codes] for counts in self))
 
     def f1_by_code(self) -> np.ndarray:
         return ratio(2 * self.right, self.assigned + self.gold)
 
     def micro(self) -> Scores:
         """Every (note, code) pair counts the same."""
-        right, assigned, gold = (each.sum() for each in self)
+        right, assigned, gold = (counts.sum() for counts in self)
         return Scores(
             *map(float, (ratio(right, assigned), ratio(right, gold), ratio(2 * right, assigned + gold)))
         )
@@ -48,8 +48,8 @@ class Counts(NamedTuple):
         `mean` is the mean of the codes' F1, as in scikit-learn.
         """
         precision, recall, mean_f1 = (
-            float(ratio(each.sum(), len(each)))
-            for each in (ratio(self.right, self.assigned), ratio(self.right, self.gold), self.f1_by_code())
+            float(ratio(by_code.sum(), len(by_code)))
+            for by_code in (ratio(self.right, self.assigned), ratio(self.right, self.gold), self.f1_by_code())
         )
         harmonic = float(ratio(2 * precision * recall, precision + recall))
         return Scores(precision, recall, harmonic if formula == "harmonic" else mean_f1)

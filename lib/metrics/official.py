@@ -42,5 +42,5 @@ def official_scores(
     micro = Counts(*np.reshape(tallies, (-1, 3)).T).micro()
     return {
         "map": mean_average_precision(ranks),
-        **{f"micro_{name}": each for name, each in micro._asdict().items()},
+        **{f"micro_{name}": score for name, score in micro._asdict().items()},
     }

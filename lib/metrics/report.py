@@ -10,6 +10,7 @@ from lib.metrics.counts import Counts
 from lib.metrics.thresholds import two_level_thresholds
 
 PAPER_BANDS = (5, 50)
+FEWEST_COMMON = 6  # Falis weighs a code up, and stops on it, only if it has this many training notes.
 
 
 class Gold(NamedTuple):

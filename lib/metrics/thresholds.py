@@ -1,13 +1,28 @@
 """Turning logits into assigned codes. A code is assigned if its logit is at least the threshold."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy.special import logit
 
+if TYPE_CHECKING:
+    from lib.metrics.report import Gold
 
-def tune_threshold(scores: np.ndarray, gold: np.ndarray) -> float:
-    """The one threshold with the highest micro-F1, exactly. Give it dev scores, never test scores."""
+
+def tune_threshold(scores: np.ndarray, gold: "np.ndarray | Gold") -> float:
+    """The one threshold with the highest micro-F1, exactly. Give it dev scores, never test scores.
+
+    Args:
+        scores: (notes, labels) logits.
+        gold: (notes, codes) booleans, or a `Gold`. Codes past the last label count as missed.
+    """
+    gold = np.asarray(getattr(gold, "present", gold), bool)
+    if len(gold) != len(scores) or gold.shape[1] < scores.shape[1]:
+        raise ValueError(
+            f"Scores of shape {scores.shape} need as many rows and columns of gold, not {gold.shape}."
+        )
     # F1 can only peak just as a gold pair is let in.
-    candidates = np.sort(scores[gold & np.isfinite(scores)])
+    candidates = np.sort(scores[gold[:, : scores.shape[1]] & np.isfinite(scores)])
     if not len(candidates):
         return 0.0
     ordered = np.sort(scores, axis=None)

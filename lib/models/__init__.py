@@ -1,1 +1,1 @@
-"""The neural models, as parts that compose. They need only torch, NumPy and SciPy."""
+"""One file for each model. They need only torch, NumPy and SciPy."""

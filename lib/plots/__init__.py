@@ -12,13 +12,14 @@ from lib.plots.basic import (
     speed_ratios,
     threshold_curve,
 )
-from lib.plots.study import effects, model_bars, reliability
+from lib.plots.study import differences, effects, model_bars, reliability
 from lib.plots.style import use_book_style
 
 __all__ = [
     "code_frequencies",
     "curves",
     "diagrams",
+    "differences",
     "effects",
     "f1_against_frequency",
     "gate_arrows",

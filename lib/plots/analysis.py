@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lib.plots.style import BLUE, COLOURS, GREEN, GREY, ORANGE, PINK, RED, SKY, canvas, log_scale
+from lib.plots.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, canvas, log_scale
+from lib.recipes import MODELS, colour_of
 
 
 def gate_curves(curves: Mapping[str, np.ndarray]) -> Figure:
     """(seeds, L) smoothed norms for each variant: their mean, in a band from the lowest seed to the highest."""
     figure, axes = canvas("Code, from commonest to rarest", "Length of the gate, smoothed")
-    colour = COLOURS["discnet-re"]
+    colour = colour_of("discnet-re")
     for (name, seeds), style in zip(curves.items(), cycle(("-", "--", "-.", ":")), strict=False):
         if len(seeds):  # A variant with no run keeps its line style from the others.
             ranks = np.arange(1, seeds.shape[1] + 1)
@@ -57,7 +58,11 @@ def paired_bars(frame: pd.DataFrame, x_label: str) -> Figure:
     """A group of bars for each row. A column named after a model has its colour, and any other is grey."""
     figure, axes = canvas(x_label, "", (6.4, 0.9 + 0.11 * (frame.size + len(frame))))
     frame.plot.barh(
-        ax=axes, color=[COLOURS.get(name, GREY) for name in frame], width=0.8, linewidth=0, xlabel=x_label
+        ax=axes,
+        color=[colour_of(name) if name in MODELS or "@" in name else GREY for name in frame],
+        width=0.8,
+        linewidth=0,
+        xlabel=x_label,
     )
     axes.invert_yaxis()
     return figure
@@ -68,7 +73,7 @@ def f1_against_frequency(counts: Sequence[int], scores: Sequence[float | None], 
     figure, axes = canvas("Training notes with the code", "The code's F1 on dev")
     codes = pd.DataFrame({"notes": counts, "f1": np.array(scores, float)}).dropna().query("notes > 0")
     axes.scatter(
-        codes["notes"], codes["f1"], s=12, alpha=0.35, color=COLOURS[model], linewidths=0, label="A code"
+        codes["notes"], codes["f1"], s=12, alpha=0.35, color=colour_of(model), linewidths=0, label="A code"
     )
     means = codes.groupby(np.log2(codes["notes"]).astype(int)).mean()
     axes.plot(means["notes"], means["f1"], color="black", marker=".", label="Mean")

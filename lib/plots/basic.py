@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lib.plots.style import BLUE, COLOURS, GREEN, GREY, ORANGE, canvas, log_scale
+from lib.plots.style import BLUE, GREEN, GREY, ORANGE, canvas, log_scale
+from lib.recipes import MODELS, colour_of
 
 if TYPE_CHECKING:
     from lib.runs import Run
@@ -25,8 +26,8 @@ def code_frequencies(counts: Sequence[int]) -> Figure:
 def note_lengths(lengths: Mapping[str, Sequence[int]]) -> Figure:
     figure, axes = canvas("Tokens in a note", "Notes")
     edges = np.histogram_bin_edges(np.concatenate(list(lengths.values())), 40).tolist()
-    for name, each in lengths.items():
-        axes.hist(each, edges, histtype="step", linewidth=1.5, label=name)
+    for name, note_lengths in lengths.items():
+        axes.hist(note_lengths, edges, histtype="step", linewidth=1.5, label=name)
     axes.legend()
     return figure
 
@@ -53,12 +54,12 @@ def threshold_curve(curve: pd.DataFrame, tuned: float) -> Figure:
 
 def learning_curves(runs: Mapping[str, "Run"]) -> Figure:
     """Dev scores by epoch. Variants of one model share its colour and differ in line style."""
-    criteria = {run.settings.stop_on for run in runs.values() if run.history}
+    criteria = {run.record["settings"]["stop_on"] for run in runs.values() if run.history}
     criterion = "map" if criteria <= {"map"} else "stopping criterion"
     figure, axes = canvas("Epoch", "Dev MAP" if criterion == "map" else "Dev score that training stops on")
-    styles = {model: cycle(("-", "--", "-.")) for model in COLOURS}
+    styles = {run.model_name: cycle(("-", "--", "-.")) for run in runs.values()}
     for name, run in runs.items():
-        model = run.settings.model
+        model = run.model_name
         if run.history:
             scores = [epoch.dev for epoch in run.history]
             axes.plot(
@@ -66,11 +67,11 @@ def learning_curves(runs: Mapping[str, "Run"]) -> Figure:
                 scores,
                 next(styles[model]),
                 marker=".",
-                color=COLOURS[model],
+                color=colour_of(model),
                 label=name,
             )
         elif criterion == "map":
-            axes.axhline(run.metrics["dev"]["map"], color=COLOURS[model], linestyle=":", label=name)
+            axes.axhline(run.metrics["dev"]["map"], color=colour_of(model), linestyle=":", label=name)
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right center")
@@ -107,7 +108,7 @@ def gate_arrows(described: np.ndarray, gate: np.ndarray, own: np.ndarray) -> Fig
 def speed_ratios(rows: pd.DataFrame) -> Figure:
     """Bars of `speed_ratio`, with a tick at each `target`. The index names the cases."""
     figure, axes = canvas("Times as fast as the baseline", "", (6.4, 0.8 + 0.26 * len(rows)))
-    colours = [COLOURS.get(case.partition(",")[0], GREY) for case in rows.index]
+    colours = [colour_of(name) if name in MODELS else GREY for name, *_ in rows.index.str.split(",")]
     axes.barh(rows.index, rows["speed_ratio"], color=colours)
     axes.plot(
         rows["target"], rows.index, "|", color="black", markersize=12, markeredgewidth=2, label="Target"

@@ -7,7 +7,8 @@ from itertools import pairwise
 from matplotlib.figure import Figure
 
 from data_prep.codes import CodeSystem
-from lib.plots.style import COLOURS, GREY
+from lib.plots.style import GREY
+from lib.recipes import colour_of
 
 Boxes = Mapping[str, tuple[float, float, str]]
 ROW_INCHES = 0.8
@@ -36,7 +37,7 @@ def icd_tree(system: CodeSystem, codes: Sequence[str]) -> Figure:
     boxes = {}
     for row, nodes in enumerate(zip(*lines, strict=True)):
         for node in nodes:
-            below = [place for place, each in enumerate(nodes) if each == node]
+            below = [place for place, name in enumerate(nodes) if name == node]
             title = textwrap.fill(node[1], 22 * len(below), max_lines=2, placeholder="…")
             boxes[node[0]] = ((sum(below) / len(below) + 0.5) / len(codes), 1.15 * row, f"{node[0]}\n{title}")
     paths = [[name for name, _ in line] for line in lines]
@@ -54,7 +55,7 @@ def ontological_attention() -> Figure:
     boxes["5"] = (0.83, 3.3, "Code's\nscore (5)")
     reads = {"Grandparent": "765", "Parent": "65", "Code": "5"}
     paths = [["words", "states", head, output] for head, outputs in reads.items() for output in outputs]
-    return _diagram(boxes, paths, ["Grandparent", "Parent", "7", "6"], COLOURS["ontological"])
+    return _diagram(boxes, paths, ["Grandparent", "Parent", "7", "6"], colour_of("ontological"))
 
 
 def discnet() -> Figure:
@@ -78,7 +79,7 @@ def discnet() -> Figure:
         ["own", "gate"],
         ["own", "code", "score"],
     ]
-    return _diagram(boxes, paths, ["sections", "sentences", "title", "gate"], COLOURS["discnet-re"])
+    return _diagram(boxes, paths, ["sections", "sentences", "title", "gate"], colour_of("discnet-re"))
 
 
 def evidence_coder() -> Figure:
@@ -99,4 +100,4 @@ def evidence_coder() -> Figure:
         ["note", "tagger", "hits"],
         ["note", "hits"],
     ]
-    return _diagram(boxes, paths, ["alone", "context", "rivals"], COLOURS["evidence"])
+    return _diagram(boxes, paths, ["alone", "context", "rivals"], colour_of("evidence"))

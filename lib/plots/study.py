@@ -1,13 +1,14 @@
 """Figures of the stored study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from lib.plots.style import COLOURS, GREY, canvas
+from lib.plots.style import GREY, canvas
+from lib.recipes import colour_of
 
 # Shape and fill carry the verdict, because colours belong to models.
 MARKS: dict[str, dict[str, Any]] = {
@@ -29,7 +30,7 @@ def effects(card: pd.DataFrame, x_label: str) -> Figure:
     figure, axes = canvas(x_label, "", (7.2, 1.1 + 0.27 * len(card)))
     axes.axvline(0, color=GREY, linewidth=0.8)
     for place, (_, row) in enumerate(card.iterrows()):
-        colour = COLOURS["discnet-re" if row["Paper"] == "DiscNet" else "ontological"]
+        colour = colour_of("discnet-re" if row["Paper"] == "DiscNet" else "ontological")
         axes.plot(row["Published"], place, **PUBLISHED)
         axes.plot([row["Low"], row["High"]], [place, place], color=colour)
         axes.plot(row["Ours"], place, color=colour, **MARKS[row["Verdict"]])
@@ -41,11 +42,24 @@ def effects(card: pd.DataFrame, x_label: str) -> Figure:
     return figure
 
 
+def differences(rows: pd.DataFrame, metric: str, colours: Sequence[str]) -> Figure:
+    """Each row's difference from the first, with its interval."""
+    figure, axes = canvas(
+        f"{metric}, less that of the first row, with its 95% interval", "", (6.4, 1 + 0.3 * len(rows))
+    )
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    for place, (low, difference, high) in enumerate(rows[["low", "difference", "high"]].to_numpy()):
+        axes.plot([low, difference, high], [place] * 3, color=colours[place], marker="o", markevery=[1])
+    axes.set_yticks(range(len(rows)), [f"{name} ({mean:.3f})" for name, mean in rows["mean"].items()])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    return figure
+
+
 def model_bars(scores: pd.DataFrame, column: str, models: Mapping[str, str]) -> Figure:
     """A table's means with their standard deviations, best first. `models` gives each row's model."""
     scores = scores.sort_values(column)
     figure, axes = canvas(f"Test {column}", "", (6.4, 0.8 + 0.24 * len(scores)))
-    colours = [COLOURS.get(models[label], "#c8c8c8") for label in scores.index]
+    colours = [colour_of(models[label]) for label in scores.index]
     axes.barh(scores.index, scores[column], xerr=scores[f"{column} sd"].fillna(0), color=colours)
     return figure
 
@@ -55,6 +69,6 @@ def reliability(calibrations: Mapping[str, Mapping[str, Any]]) -> Figure:
     figure, axes = canvas("Score", "Share that is gold", (5.2, 3.4))
     axes.plot([0, 1], [0, 1], ":", color=GREY, label="Perfect")
     for model, bins in calibrations.items():
-        axes.plot(bins["score"], bins["gold"], marker="o", markersize=4, color=COLOURS[model], label=model)
+        axes.plot(bins["score"], bins["gold"], marker="o", markersize=4, color=colour_of(model), label=model)
     figure.legend(loc="outside right center")
     return figure

@@ -15,16 +15,6 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = (
     "#56B4E9",
     "#767676",
 )
-COLOURS = {
-    "frequency": GREY,
-    "tfidf": "#000000",
-    "caml": GREEN,
-    "bigru": PINK,
-    "discnet": SKY,
-    "discnet-re": BLUE,
-    "ontological": RED,
-    "evidence": ORANGE,
-}
 
 
 def use_book_style() -> None:

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 
 from data_prep.text.preprocessor import PADDING, preprocessor_for
-from lib.bench.workloads import quantile_batches
-from lib.coders.graphs import graphs_for
 from lib.coders.labels import Labels
 from lib.coders.neural import NeuralCoder
+from lib.recipes import coder_for, model_class
 from lib.runs import train_run
 from lib.study.tasks import Task
+from lib.training.batches import quantile_batches
 from lib.training.hardware import best_device, has_bfloat16
 from lib.training.loop import Trainer
 
@@ -26,24 +26,23 @@ SAME_MACHINE_TOLERANCE, OTHER_MACHINE_TOLERANCE = 1e-6, 0.02
 
 def epoch_seconds(task: Task) -> float:
     """One epoch and its dev scoring, projected from a few timed steps on notes of typical lengths."""
-    return _epoch_seconds(replace(task, settings=replace(task.settings, seed=0)))
+    return _epoch_seconds(replace(task, settings=task.settings.changed({"seed": 0})))
 
 
 @cache
 def _epoch_seconds(task: Task) -> float:
     corpus, settings = task.source.load(), task.settings
     labels, training = Labels.of(corpus), corpus.split("train")
-    coder, targets = (
-        NeuralCoder(settings, labels, preprocessor_for(corpus, settings)),
-        labels.targets(training),
-    )
+    coder = coder_for(model_class(settings.model), settings, labels, preprocessor_for(corpus, settings))
+    assert isinstance(coder, NeuralCoder)
+    space, targets = coder.label_space(), labels.targets(training)
     vectors = np.random.default_rng(0).normal(0, 0.1, (len(coder.preprocessor.words), settings.vector_width))
     vectors[PADDING] = 0
-    coder.build(vectors.astype(np.float32), graphs_for(settings, labels, targets))
-    batches = quantile_batches([len(each.text) for each in training], settings.batch_size)
+    coder.build(vectors.astype(np.float32), space, coder.model.graphs(space, targets))
+    batches = quantile_batches([len(document.text) for document in training], settings.batch_size)
     notes = coder.encode([training[row].text for row in batches.ravel()])
     trainer, generator = (
-        Trainer(coder.network, settings, notes, targets[batches.ravel()]),
+        Trainer(coder.network, notes, targets[batches.ravel()]),
         np.random.default_rng(0),
     )
 
@@ -65,7 +64,7 @@ def _what_differs(first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
     versions = [{**record["versions"], "icdbook": None} for record in (first, second)]
     differences = {
         "other data": first["corpus"]["key"] != second["corpus"]["key"],
-        "another precision": first["settings"]["precision"] != second["settings"]["precision"],
+        "another precision": first["settings"].get("precision") != second["settings"].get("precision"),
         "another processor": any(first.get(name) != second.get(name) for name in ("device", "arithmetic")),
         "other packages": versions[0] != versions[1],
         "a GPU, which adds in no fixed order": best_device().type != "cpu",
@@ -75,7 +74,9 @@ def _what_differs(first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
 
 def largest_change(task: Task, stored: Mapping[str, Any]) -> tuple[float, str]:
     """Train a run again with its threads. Returns how far dev MAP and micro-F1 moved, and any reason that they may."""
-    settings = task.settings if has_bfloat16(best_device()) else replace(task.settings, precision="float32")
+    settings = task.settings
+    if hasattr(settings, "precision") and not has_bfloat16(best_device()):
+        settings = settings.changed({"precision": "float32"})
     threads = torch.get_num_threads()
     torch.set_num_threads(stored["threads"])
     try:

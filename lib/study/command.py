@@ -1,6 +1,5 @@
 """What `icdbook study` does: project, train and report, or verify."""
 
-import json
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Any
 from data_prep.errors import UserError
 from data_prep.progress import progress
 from data_prep.storage import keep_private, write_whole
-from lib.analysis.exports import exports, without_headings
-from lib.coders import coder_class
-from lib.coders.neural import NeuralCoder
+from lib.models.base import Model
+from lib.recipes import model_class
 from lib.study import checks, executors
 from lib.study.latex import as_latex
 from lib.study.plan import Study, finished
 from lib.study.results import results
+from lib.study.summaries import Summary
+from lib.study.tables import TABLES
 from lib.study.tasks import Task
 
 VERIFIED_RUNS = 3
@@ -27,7 +27,7 @@ def dry_run(tasks: Mapping[Task, str]) -> None:
         if finished(task):
             print(f"{label}: finished")
             continue
-        if coder_class(task.settings.model) is not NeuralCoder:
+        if not issubclass(model_class(task.model), Model):
             print(f"{label}: it has no epochs, and is not projected")
             continue
         seconds = checks.epoch_seconds(task)
@@ -57,16 +57,6 @@ def verify(tasks: Mapping[Task, str], published: Iterable[tuple[Task, str, Mappi
         raise UserError(f"Runs that did not repeat: {differing}.")
 
 
-def write_runs(tasks: Iterable[Task], folder: Path, private: bool) -> None:
-    """Each finished run's record and exports, which is all that the figures need."""
-    for task in progress(tasks, "Exports"):
-        if run := finished(task):
-            exported = exports(run, task.source.load())
-            content = run.record | {"exports": without_headings(exported) if private else exported}
-            path = folder / f"{run.settings.model}-{run.folder.name}.json"
-            write_whole(path, (json.dumps(content, allow_nan=False) + "\n").encode(), private)
-
-
 def train_and_report(
     study: Study,
     names: Sequence[str],
@@ -92,9 +82,12 @@ def train_and_report(
         for file_name, text in (table.csv_files() | {f"{name}.tex": latex}).items():
             write_whole(out / file_name, text.encode(), private)
         print(f"{table.caption}\n\n{table.layout().to_string()}\n")
-    write_runs(tasks, out / "runs", private)
-    for task, label in tasks.items():
-        if (run := finished(task)) and run.warning:
-            tell(f"Warning: {label}. {run.warning}")
+    for task, label in progress(tasks.items(), "Summaries"):
+        if run := finished(task):
+            splits = {TABLES[name].split for name in names}
+            summary = Summary.of(run, task.source.load(), *sorted(splits), with_exports=True)
+            summary.write(out / "runs" / f"{run.model_name}-{run.folder.name}.json", private)
+            if run.warning:
+                tell(f"Warning: {label}. {run.warning}")
     print(f"CSV and LaTeX are in {out}")
     executors.refuse_failures(failures)

@@ -1,9 +1,6 @@
 """Three places to train: this process, local processes, or a Dask cluster. Each yields (task, failure)."""
 
 import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from queue import SimpleQueue
@@ -12,6 +9,7 @@ import torch
 
 from data_prep.errors import UserError
 from data_prep.storage import cache_folder
+from lib.processes import ProcessDied, call_in_process
 from lib.runs import Run
 from lib.study.plan import finished
 from lib.study.tasks import Task, train
@@ -65,10 +63,12 @@ def in_processes(tasks: Sequence[Task], jobs: int) -> Outcomes:
 
     def run(task: Task) -> tuple[Task, str]:
         slot = slots.get()
-        command = [sys.executable, "-m", "lib.study.tasks"]
-        result = subprocess.run(command, input=pickle.dumps(task), capture_output=True, env=os.environ | slot)
-        slots.put(slot)
-        return task, KILLED if result.returncode else result.stdout.decode()
+        try:
+            return task, call_in_process(train, task, {}, environment=slot)
+        except ProcessDied as death:
+            return task, str(death) if "UserError" in str(death) else KILLED
+        finally:
+            slots.put(slot)
 
     pool = ThreadPoolExecutor(jobs)
     try:

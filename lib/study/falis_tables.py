@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lib.recipes import LABEL_REGULARISATION, SMALL
+from lib.recipes import SMALL
 from lib.study.table import Row, Table, against
 
 # Falis states no threshold; the high macro recall fits 0.5 with class weights.
@@ -38,10 +38,10 @@ def _falis_benchmark(title: str, average: str, figures: tuple[str, str, str], va
             label,
             model,
             changes,
-            dict(zip(columns.values(), map(float, each.split()), strict=False)),
+            dict(zip(columns.values(), map(float, printed.split()), strict=False)),
             variant=variant,
         )
-        for (label, model), each in zip(models.items(), figures, strict=True)
+        for (label, model), printed in zip(models.items(), figures, strict=True)
     ]
     return Table(title, columns, against(_OURS, rows))
 
@@ -79,7 +79,7 @@ FALIS_TABLES = {
                 _ontological("Random ontology", 0.231, random_ontology=True),
                 _ontological("No class weights", 0.232, class_weight_power=0),
                 _NARROW,
-                _ontological("With label regularisation", **LABEL_REGULARISATION),
+                _ontological("With label regularisation", pull_strength=5e-4),
             ],
         ),
     ),

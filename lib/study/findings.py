@@ -4,12 +4,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lib import plots
-from lib.book.sources import stored_result
+from lib.recipes import MODELS
+from lib.sources import stored_result
 from lib.study import records
 from lib.study.programme import PARTS
 from lib.study.scorecard import PAPERS, VERDICTS, controls, for_reading, scorecard, untested
 from lib.study.stored import stored_table
-from lib.study.tables import NAMES
 
 # The papers' ideas, each by the claim that tests it on macro-F1.
 IDEAS = {
@@ -38,7 +38,7 @@ def ideas_figure(card: pd.DataFrame) -> Figure:
 
 
 def benchmark_figure(folder: str) -> Figure:
-    models = {label: model for model, label in NAMES.items()}
+    models = {model.label: name for name, model in MODELS.items()}
     return plots.model_bars(stored_table(folder, "benchmark").scores, "MAP", models)
 
 
@@ -62,9 +62,10 @@ def summary(card: pd.DataFrame) -> str:
         if (names := list(verdicts.index[verdicts == verdict]))
     ]
     pairs = [
-        (records.in_use_of(folder)["official"]["map"][0], each[0]) for folder, each in records.RECORDS.items()
+        (records.in_use_of(folder)["official"]["map"][0], record[0])
+        for folder, record in records.RECORDS.items()
     ]
-    scores, best = ("{:.2f}, {:.2f} and {:.2f}".format(*each) for each in zip(*pairs, strict=True))
+    scores, best = ("{:.2f}, {:.2f} and {:.2f}".format(*scores) for scores in zip(*pairs, strict=True))
     below = records.standing().query("`Ours is` == 'below'")
     behind = "".join(f" Its {row.Measure} on {row.Corpus} is below the record." for row in below.itertuples())
     return "\n".join(

@@ -1,14 +1,12 @@
 """Intervals for a difference between two models that cover both sources of chance: notes and seeds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from lib.metrics.report import Gold, full_report
-
-GROUPS = 20
 
 
 class Interval(NamedTuple):
@@ -25,21 +23,15 @@ def as_text(interval: Iterable[float]) -> str:
     return f"{difference:+.3f}" + ("" if np.isnan(low) else f" ({low:+.3f} to {high:+.3f})")
 
 
-def patient_groups(patients: Sequence[str]) -> np.ndarray:
-    """Each note's group, of up to 20. A patient's notes stay together, because they are alike."""
-    distinct, places = np.unique(patients, return_inverse=True)
-    return np.random.default_rng(0).permutation(len(distinct))[places] % GROUPS
-
-
 def leave_one_group_out(
     scores: np.ndarray, gold: Gold, threshold: float, groups: np.ndarray
 ) -> dict[str, list[float]]:
     """Every metric, once without each group of notes."""
     kept = (groups != group for group in np.unique(groups))
     reports = [
-        full_report(scores[each], gold._replace(present=gold.present[each]), threshold)
-        for each in kept
-        if each.any()
+        full_report(scores[rows], gold._replace(present=gold.present[rows]), threshold)
+        for rows in kept
+        if rows.any()
     ]
     return {name: [report[name] for report in reports] for name in (reports[0] if reports else ())}
 
@@ -67,7 +59,7 @@ def paired_interval(first: np.ndarray, second: np.ndarray, level: float = 0.95) 
     if freedoms.min() < 1:
         return Interval(difference, np.nan, np.nan)
     variances = np.array(
-        [(groups - 1) * gap[1:].var(), *(each[:, 0].var(ddof=1) / len(each) for each in (first, second))]
+        [(groups - 1) * gap[1:].var(), *(runs[:, 0].var(ddof=1) / len(runs) for runs in (first, second))]
     )
     if not variances.any():
         return Interval(difference, difference, difference)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import spearmanr
 
+from data_prep.splits import GROUPS
 from lib.analysis.gates import rarity_correlation
 from lib.metrics.report import scaled_bands
-from lib.study.intervals import GROUPS
 from lib.study.summaries import Summary
 
 Exports = Mapping[str, Any]
@@ -17,7 +17,7 @@ Exports = Mapping[str, Any]
 def f1_by_count(exports: Exports) -> float:
     """Spearman's ρ between a code's training notes and its F1, over the codes in dev."""
     pairs = [
-        each for each in zip(exports["counts"], exports["f1_by_code"], strict=True) if each[1] is not None
+        pair for pair in zip(exports["counts"], exports["f1_by_code"], strict=True) if pair[1] is not None
     ]
     return float(spearmanr(pairs).statistic)
 
@@ -28,17 +28,19 @@ def head_gate_norm(exports: Exports) -> float:
 
 
 FROM_EXPORTS: dict[str, Callable[[Exports], float]] = {
-    "gate_rarity": lambda each: rarity_correlation(each["gate_norms"], each["counts"]),
+    "gate_rarity": lambda exported: rarity_correlation(exported["gate_norms"], exported["counts"]),
     "head_gate_norm": head_gate_norm,
-    "top_token": lambda each: each["evidence"]["attention"]["top_token"],
-    "top_token_above_chance": lambda each: (
-        FROM_EXPORTS["top_token"](each) - each["evidence"]["random"]["top_token"]
+    "top_token": lambda exported: exported["evidence"]["attention"]["top_token"],
+    "top_token_above_chance": lambda exported: (
+        FROM_EXPORTS["top_token"](exported) - exported["evidence"]["random"]["top_token"]
     ),
-    "purity": lambda each: each["clustering"]["purity"],
-    "purity_above_chance": lambda each: each["clustering"]["purity"] - each["clustering"]["shuffled"],
-    "levels_differ": lambda each: each["levels_differ"],
+    "purity": lambda exported: exported["clustering"]["purity"],
+    "purity_above_chance": lambda exported: (
+        exported["clustering"]["purity"] - exported["clustering"]["shuffled"]
+    ),
+    "levels_differ": lambda exported: exported["levels_differ"],
     "f1_by_count": f1_by_count,
-    "f1_unexplained": lambda each: 1 - f1_by_count(each) ** 2,
+    "f1_unexplained": lambda exported: 1 - f1_by_count(exported) ** 2,
 }
 
 

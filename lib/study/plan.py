@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from lib.recipes import default_recipe
+from lib.recipes import current_name, default_recipe, label_of, model_class
 from lib.runs import Run, finished_run
 from lib.study.table import Row
 from lib.study.tables import TABLES
@@ -39,7 +40,7 @@ class Study:
 
     Attributes:
         overrides: Settings changed in every run, after the rows' own changes.
-        models: If any are given, only their rows.
+        models: If any are given, only their rows. A user's `FILE.py:CLASS` gets a row in every table.
     """
 
     source: Source
@@ -54,23 +55,36 @@ class Study:
             check_choice(name, TABLES, "table")
             if reason := why_not(name, corpus):
                 raise UserError(reason)
-        names = list(dict.fromkeys(asked)) or [
-            name for name in TABLES if name not in ON_REQUEST and not why_not(name, corpus)
-        ]
-        for model in self.models:
+        usual = [name for name in TABLES if name not in ON_REQUEST and not why_not(name, corpus)]
+        names = list(dict.fromkeys(asked)) or (["benchmark"] if self.own_models else usual)
+        for model in (model for model in self.models if model not in self.own_models):
             check_choice(
                 model,
                 dict.fromkeys(row.model for name in names for row in TABLES[name].rows),
                 "model of these tables",
             )
+        settings = [model_class(row.model).Settings.names() for name in names for row in self.rows(name)]
+        for setting in self.overrides:
+            check_choice(setting, dict.fromkeys(chain(*settings)), "setting of these models:")
         return names
 
+    @property
+    def own_models(self) -> list[str]:
+        return [model for model in self.models if ".py" in model]
+
     def rows(self, name: str) -> list[Row]:
-        return [row for row in TABLES[name].rows if not self.models or row.model in self.models]
+        rows = [row for row in TABLES[name].rows if not self.models or row.model in self.models]
+        # A user's model is compared with the table's reference if that runs too, or else with the first row.
+        references = [row.label for row in rows if not row.versus]
+        for model in self.own_models:
+            label = label_of(current_name(model_class(model)))
+            label += " (yours)" * any(row.label == label for row in rows)
+            rows.append(Row(label, model, versus=[*references, *(row.label for row in rows), ""][0]))
+        return rows
 
     def task(self, row: Row, seed: int) -> Task:
         settings = row.settings(default_recipe(self.source.load()), {**self.overrides, "seed": seed})
-        return Task(replace(self.source, variant=row.variant), settings)
+        return Task(replace(self.source, variant=row.variant), settings, row.model)
 
     def tasks(self, names: Sequence[str]) -> dict[Task, str]:
         """Each distinct run with a name for it, seed by seed, so that every table fills early."""

@@ -47,7 +47,7 @@ class Part:
         return row.settings("small", {**self.overrides, "seed": seed})
 
     def task(self, source: Source, row: Row, seed: int) -> Task:
-        return Task(replace(source, variant=row.variant), self.settings(row, seed))
+        return Task(replace(source, variant=row.variant), self.settings(row, seed), row.model)
 
 
 PARTS = (
@@ -69,8 +69,11 @@ PARTS = (
 
 # The rows that also store their exports, and those whose first seed is measured as if in use.
 EXPORTED = {
-    *(f"reconciled/DiscNet+RE, {each}" for each in ("self-taught", "constant gates", "tau 100", "tau 5000")),
-    *(f"benchmark/{each}" for each in ("CAML", "DiscNet+RE", "Ontological Attention")),
+    *(
+        f"reconciled/DiscNet+RE, {variant}"
+        for variant in ("self-taught", "constant gates", "tau 100", "tau 5000")
+    ),
+    *(f"benchmark/{label}" for label in ("CAML", "DiscNet+RE", "Ontological Attention")),
     *("falis-4/No ontology, one head", "clusters/One head", "clusters/Ontological Attention"),
 }
 IN_USE = {"benchmark/DiscNet+RE", *(f"evidence/{row.label}" for row in TABLES["evidence"].rows)}

@@ -18,7 +18,9 @@ def beside_published(runs: Mapping[str, "Run"]) -> pd.DataFrame:
         for name, run in runs.items()
         for table in TABLES.values()
         for row in table.rows
-        if not row.variant and row.settings("paper", {"seed": run.settings.seed}) == run.settings
+        if row.model == run.model_name
+        and not row.variant
+        and row.settings("paper", {"seed": run.settings.seed}) == run.settings
         for metric, figure in row.published.items()
     }
     return pd.DataFrame(

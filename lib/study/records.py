@@ -40,7 +40,7 @@ def official_table() -> pd.DataFrame:
         rows.append((CORPUS_NAMES[folder], "Published record", *map("{:.3f}".format, record)))
         for label in stored_rows(folder, "evidence"):
             official = in_use_of(folder, f"evidence/{label}")["official"]
-            cells = ("{:.3f} ({:.3f} to {:.3f})".format(*official[each]) for each in MEASURES.values())
+            cells = ("{:.3f} ({:.3f} to {:.3f})".format(*official[metric]) for metric in MEASURES.values())
             rows.append((CORPUS_NAMES[folder], f"Ours: {label.lower()}", *cells))
     return pd.DataFrame(rows, columns=["Corpus", "System", *MEASURES])
 
@@ -60,7 +60,7 @@ def standing() -> pd.DataFrame:
 
 def parts_table() -> pd.DataFrame:
     """What CodiEsp-D's dev scores lose without each part, with intervals over notes."""
-    runs = {label: each[0] for label, each in stored_rows("codiesp-d", "evidence-parts").items()}
+    runs = {label: summaries[0] for label, summaries in stored_rows("codiesp-d", "evidence-parts").items()}
     changes = {
         name: {
             words: interval_over_notes(
@@ -86,8 +86,8 @@ def compared_in_use() -> dict[tuple[str, str], Mapping[str, Any]]:
 def automation_table(measured: Mapping[tuple[str, str], Mapping[str, Any]]) -> pd.DataFrame:
     rows = [
         (*key, aim, *(f"{share:.0%}" for share in shares.values()))
-        for key, each in measured.items()
-        for aim, shares in each["automation"].items()
+        for key, in_use in measured.items()
+        for aim, shares in in_use["automation"].items()
     ]
     return pd.DataFrame(
         rows, columns=["Corpus", "Model", "Aim", "Precision", "Automatic", "Suggested", "Left"]

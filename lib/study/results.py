@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lib.recipes import default_recipe
 from lib.study.intervals import as_text, paired_interval
 from lib.study.plan import Study
 from lib.study.summaries import Summary
@@ -61,7 +62,9 @@ class Results:
         """A row for each comparison, as text: in MAP and macro-F1, and between thresholds."""
         rows = self.differences
         rows = rows[rows["Metric"].isin(("MAP", "Macro-F1")) | rows["Less"].str.startswith("its own")]
-        cells = rows.assign(Text=[as_text(each) for each in rows[["Difference", "Low", "High"]].to_numpy()])
+        cells = rows.assign(
+            Text=[as_text(interval) for interval in rows[["Difference", "Low", "High"]].to_numpy()]
+        )
         table = cells.pivot_table("Text", ["Model", "Less"], "Metric", aggfunc="first", sort=False)
         return table.fillna("").reset_index().rename(columns={"Less": "Compared with"})
 
@@ -78,10 +81,10 @@ def _measures(run: Summary, split: str, rivals: Sequence[Summary]) -> dict[str, 
     measures = {**run.metrics[split], **run.record["sizes"]}
     if history := run.record["history"]:
         scores, seconds = np.array([(epoch["dev"], epoch["seconds"]) for epoch in history]).T
-        same_seed = (
-            each.record["history"] for each in (run, *rivals) if each.settings.seed == run.settings.seed
+        same_seed = (rival.record["history"] for rival in (run, *rivals) if rival.seed == run.seed)
+        reached = np.argmax(
+            scores >= min(max(epoch["dev"] for epoch in history) for history in same_seed if history)
         )
-        reached = np.argmax(scores >= min(max(epoch["dev"] for epoch in each) for each in same_seed if each))
         measures |= {"epoch_seconds": seconds.mean(), "seconds_to_equal": seconds[: reached + 1].sum()}
     return measures
 
@@ -89,8 +92,8 @@ def _measures(run: Summary, split: str, rivals: Sequence[Summary]) -> dict[str, 
 def _scores(table: Table, rows: Sequence[Row], runs: Runs, published: bool) -> pd.DataFrame:
     summaries = {}
     for row in rows:
-        family = [each for each in rows if (each.versus or each.label) == (row.versus or row.label)]
-        rivals = [run for each in family for run in runs[each.label]]
+        family = [other for other in rows if (other.versus or other.label) == (row.versus or row.label)]
+        rivals = [run for member in family for run in runs[member.label]]
         measures = pd.DataFrame(
             [_measures(run, table.split, rivals) for run in runs[row.label]],
             columns=list(table.columns.values()),
@@ -105,10 +108,10 @@ def _scores(table: Table, rows: Sequence[Row], runs: Runs, published: bool) -> p
 
 def _differences(table: Table, rows: Sequence[Row], runs: Runs) -> pd.DataFrame:
     def replicates(label: str, column: str) -> np.ndarray:
-        return np.array([each.replicates(table.columns[column], table.split) for each in runs[label]])
+        return np.array([summary.replicates(table.columns[column], table.split) for summary in runs[label]])
 
     found = []
-    for row in (each for each in rows if runs[each.label]):
+    for row in (row for row in rows if runs[row.label]):
         metrics = [
             column
             for column, metric in table.columns.items()
@@ -153,7 +156,11 @@ def results(study: Study, name: str) -> Results:
     # Published figures are MIMIC-III's, and never stand beside scores on another corpus.
     published = corpus.name == "mimic3"
     about = caption(
-        table, corpus.name, study.task(table.rows[0], 0).settings.recipe, study.overrides, published
+        table,
+        corpus.name,
+        str(study.overrides.get("recipe", default_recipe(corpus))),
+        study.overrides,
+        published,
     )
     notices = corpus.notices[:1] if corpus.kind == "mimic" else ()
     return tabulate(name, " ".join([about, *notices]), rows, runs, published)

@@ -22,10 +22,10 @@ def intervals(claim: Claim, level: float = LEVEL) -> list[Interval]:
     """The first row less each of the others."""
     first = replicates(stored_runs(claim.folder, claim.first), claim.measure) if claim.first else np.empty(0)
     others = (
-        replicates(stored_runs(claim.folder, each), claim.measure)
-        if isinstance(each, str)
-        else 0 * first + each
-        for each in claim.others
+        replicates(stored_runs(claim.folder, side), claim.measure)
+        if isinstance(side, str)
+        else 0 * first + side
+        for side in claim.others
     )
     return [paired_interval(first, other, level) for other in others]
 
@@ -68,7 +68,7 @@ def for_reading(card: pd.DataFrame) -> pd.DataFrame:
             "Claim": card["Claim"],
             "Verdict": card["Verdict"],
             "Paper, on MIMIC-III": card["Published"].map(
-                lambda each: "" if pd.isna(each) else f"{each:+,.{0 if each > 1 else 3}f}"
+                lambda number: "" if pd.isna(number) else f"{number:+,.{0 if number > 1 else 3}f}"
             ),
             "Ours (95% interval)": card[["Ours", "Low", "High"]].apply(as_text, axis=1),
             "Our corpus": card["Corpus"],

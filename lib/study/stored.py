@@ -1,24 +1,24 @@
 """The stored study in `book/results`: a summary of each run, from which every table and verdict is computed."""
 
-import gzip
 import json
 from collections.abc import Iterator
 from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import UserError
-from data_prep.storage import read_json, write_whole
-from lib.book.sources import stored_result
+from data_prep.errors import UserError, check_choice
+from data_prep.readers.text_files import read_bytes
+from data_prep.storage import read_json
+from lib.recipes import MODELS
 from lib.runs import run_key
 from lib.settings import Settings
+from lib.sources import stored_result
 from lib.study.programme import CORPORA, PARTS, Part
 from lib.study.results import Results, caption, tabulate
 from lib.study.summaries import Summary
 from lib.study.table import Row
 from lib.study.tables import TABLES
-
-DIGITS = 7
 
 
 def corpus_keys() -> dict[str, dict[str, str]]:
@@ -33,17 +33,9 @@ def path_of(folder: str, variant: str, settings: Settings) -> Path:
     return stored_result(f"{folder}/runs/{settings.model}-{key}.json.gz")
 
 
-def write_summary(path: Path, record: dict[str, Any]) -> None:
-    rounded = json.loads(json.dumps(record), parse_float=lambda text: float(f"{float(text):.{DIGITS}g}"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(
-        path, gzip.compress(json.dumps(rounded, separators=(",", ":")).encode(), mtime=0), private=False
-    )
-
-
 @cache
 def read_summary(path: Path) -> Summary:
-    return Summary(json.loads(gzip.decompress(path.read_bytes())))
+    return Summary(json.loads(read_bytes(path)))
 
 
 def planned(folder: str, name: str) -> Iterator[tuple[Part, Row]]:
@@ -57,7 +49,7 @@ def _summaries(part: Part, row: Row) -> list[Summary]:
     if found := [read_summary(path) for path in paths if path.exists()]:
         return found
     raise UserError(
-        f"The stored study has no run of {row.model} with today's settings. If you changed lib/recipes.py, undo that "
+        f"The stored study has no run of {row.model} with today's settings. If you changed a recipe, undo that "
         "and pass your settings to `chapter.run` or `--set`; or train the study again with `make study`."
     )
 
@@ -71,6 +63,19 @@ def stored_runs(folder: str, reference: str) -> list[Summary]:
     """The runs of one row, named as `table/label`."""
     name, label = reference.split("/")
     return _summaries(*{row.label: (part, row) for part, row in planned(folder, name)}[label])
+
+
+def stored_model(corpus: str, model: str, split: str) -> list[Summary]:
+    """The stored runs of a model at its usual settings."""
+    check_choice(model, MODELS, "model")
+    for part in (part for part in PARTS if CORPORA[part.folder] == corpus):
+        paths = (path_of(part.folder, "", part.settings(Row("", model), seed)) for seed in count())
+        runs = [read_summary(path) for path in takewhile(Path.exists, paths)]
+        if runs and all(split in run.record["jackknife"] for run in runs):
+            return runs
+    raise UserError(
+        f"The stored study has no {split} scores of {model} on {corpus}. Train it, and give the run."
+    )
 
 
 def stored_table(folder: str, name: str) -> Results:

@@ -29,9 +29,8 @@ class Row:
 
     def settings(self, recipe: str, overrides: Mapping[str, object]) -> Settings:
         recipe = str(overrides.get("recipe", recipe))
-        return settings_for(
-            self.model, recipe, {**self.changes, **(self.small if recipe == "small" else {}), **overrides}
-        )
+        changes = {**self.changes, **(self.small if recipe == "small" else {}), **overrides}
+        return settings_for(self.model, recipe, where_possible=changes)
 
 
 @dataclass(frozen=True)

@@ -3,29 +3,16 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from lib.recipes import TRIALS
-from lib.settings import Part
+from lib.coders.evidence.settings import Omission
+from lib.recipes import MODELS, TRIALS
 from lib.study.discnet_tables import DISCNET_TABLES
 from lib.study.falis_tables import FALIS_TABLES
 from lib.study.table import Row, Table, against
 from lib.study.trials import TRIALS_TABLE
 
-NAMES = {
-    "frequency": "Frequency",
-    "tfidf": "TF-IDF",
-    "caml": "CAML",
-    "dr-caml": "DR-CAML",
-    "mvc-lda": "MVC-LDA-style",
-    "mvc-rlda": "MVC-RLDA-style",
-    "multirescnn": "MultiResCNN",
-    "laat": "LAAT",
-    "jointlaat": "JointLAAT",
-    "hypercore": "HyperCore-style",
-    "msatt-kg": "MSATT-KG-style",
-    "isd": "ISD-style",
-    "ontological": "Ontological Attention",
-    "discnet-re": "DiscNet+RE",
-}
+BENCHMARKED = [name for name in MODELS if name not in ("bigru", "discnet", "discnet-re", "evidence")] + [
+    "discnet-re"
+]
 
 
 def _control(
@@ -67,7 +54,7 @@ TABLES = {
             "Macro-F1": "macro_f1_harmonic_all",
             "Macro-AUC": "macro_auc",
         },
-        against("DiscNet+RE", [Row(label, model) for model, label in NAMES.items()]),
+        against("DiscNet+RE", [Row(MODELS[model].label, model) for model in BENCHMARKED]),
     ),
     "trials": TRIALS_TABLE,
     "evidence": Table(
@@ -85,7 +72,7 @@ TABLES = {
     "evidence-parts": Table(
         "The evidence coder without one part at a time",
         {"MAP": "map", "Micro-F1": "micro_f1"},
-        against("nothing", [Row(part, "evidence", {"leave_out": part}) for part in get_args(Part)]),
+        against("nothing", [Row(part, "evidence", {"leave_out": part}) for part in get_args(Omission)]),
         split="dev",
     ),
     "clusters": Table(

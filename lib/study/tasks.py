@@ -1,18 +1,17 @@
 """One run to train, described so that any process or machine can do it."""
 
 import os
-import pickle
-import sys
 import threading
 import time
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 from data_prep.codes.revisions import fy2008_codes, map_back
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
+from data_prep.errors import UserError
 from lib.privacy import safe_message
-from lib.settings import Settings
 
 # torch's random numbers belong to the process, so two runs in one process would disturb each other.
 _ONE_AT_A_TIME = threading.Lock()
@@ -42,7 +41,7 @@ def _load(source: Source) -> Corpus:
     if source.variant == "fy2008":
         corpus = replace(source, variant="").load()
         return corpus.recoded(
-            map_back({code for each in corpus.documents for code in each.codes}, fy2008_codes())
+            map_back({code for document in corpus.documents for code in document.codes}, fy2008_codes())
         )
     name = source.corpus
     if source.variant:
@@ -60,22 +59,35 @@ def _load(source: Source) -> Corpus:
 
 @dataclass(frozen=True)
 class Task:
+    """`model` is the name of one of ours, or `FILE.py:CLASS`."""
+
     source: Source
-    settings: Settings
+    settings: Any
+    model: str = field(compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process has to read a user's file before it can know the settings' class."""
+        return _task_of, (self.source, self.settings.as_dict(), self.model)
+
+
+def _task_of(source: Source, values: dict[str, Any], model: str) -> Task:
+    from lib.recipes import current_name, model_class
+
+    if "@" in values["model"] and current_name(model_class(model)) != values["model"]:
+        raise UserError(f"{model} was edited while the study ran. Start the study again.")
+    return Task(source, model_class(model).Settings.parse(values), model)
 
 
 def train(task: Task, environment: dict[str, str]) -> str:
     """Train into the cache. Returns why that failed, or nothing if it did not."""
     with _ONE_AT_A_TIME:
         os.environ.update(environment)
+        private = True
         try:
             from lib.runs import cached_run
 
+            private = task.source.load().private
             cached_run(task.source.load(), task.settings)
         except Exception as error:
-            return safe_message(error)
+            return safe_message(error, withhold=private)
     return ""
-
-
-if __name__ == "__main__":
-    print(train(pickle.load(sys.stdin.buffer), {}), end="")

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
+from lib.models.base import Model
 from lib.recipes import MODELS, TRIALS
 from lib.study.table import Row, Table
 
 # Ablations compare these three with each other, so they must not differ in anything else.
 FAMILY = ("bigru", "discnet", "discnet-re")
-NETWORKS = [model for model in MODELS if model not in ("frequency", "tfidf", "evidence")]
+NETWORKS = [name for name, model in MODELS.items() if issubclass(model, Model)]
 
 TRIALS_TABLE = Table(
     "Four trials for each model",

@@ -48,11 +48,11 @@ def verdict(claim: Claim, intervals: Sequence[Interval], widened: Sequence[Inter
     if any("-style" in str(row) for row in (claim.first, *claim.others)):
         return "not judged"  # A model that we could not check against its paper decides nothing.
     if claim.no_gain:
-        against = any(each.low > 0 for each in widened)
-        held = all(each.high < NEGLIGIBLE for each in intervals)
+        against = any(interval.low > 0 for interval in widened)
+        held = all(interval.high < NEGLIGIBLE for interval in intervals)
     else:
-        against = any(each.high < 0 for each in widened)
-        held = all(each.low > 0 for each in intervals)
+        against = any(interval.high < 0 for interval in widened)
+        held = all(interval.low > 0 for interval in intervals)
     return "contradicted" if against else "supported" if held else "inconclusive"
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from data_prep.text.preprocessor import EncodedNote
-from lib.models.attention import STRIDE, rounded_up
-from lib.models.inputs import Notes, to_device
+from lib.nn.inputs import STRIDE, Notes, rounded_up, to_device
 
 BATCHES_IN_A_GROUP = 4
 TOKENS_IN_A_SCORING_BATCH = 24_000
@@ -35,6 +34,12 @@ def scoring_batches(lengths: np.ndarray) -> list[np.ndarray]:
         batches.append(order[:size])
         order = order[size:]
     return batches
+
+
+def quantile_batches(lengths: Sequence[int], size: int, count: int = 4) -> np.ndarray:
+    """(count, size) places of length-sorted batches at evenly spaced quantiles. They stand for a whole epoch."""
+    firsts = ((np.arange(count) + 0.5) / count * len(lengths) - size / 2).astype(int)
+    return np.argsort(lengths, kind="stable").take(firsts[:, None] + np.arange(size), mode="clip")
 
 
 def lengths_of(notes: Sequence[EncodedNote]) -> np.ndarray:

@@ -3,17 +3,14 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-if TYPE_CHECKING:
-    from lib.training.loop import Trainer
 
-
-def save_checkpoint(trainer: "Trainer", path: Path) -> None:
+def save_checkpoint(trainer: Any, path: Path) -> None:
     parts = {
         "network": trainer.network.state_dict(),
         "best": trainer.best,
@@ -21,13 +18,15 @@ def save_checkpoint(trainer: "Trainer", path: Path) -> None:
     }
     parts |= {str(number): state for number, state in trainer.optimiser.state_dict()["state"].items()}
     tensors = {
-        f"{part}/{name}": each.contiguous() for part, state in parts.items() for name, each in state.items()
+        f"{part}/{name}": tensor.contiguous()
+        for part, state in parts.items()
+        for name, tensor in state.items()
     }
     save_file(tensors, path.with_suffix(".draft"), {"history": json.dumps(trainer.history)})
     path.with_suffix(".draft").replace(path)
 
 
-def load_checkpoint(trainer: "Trainer", path: Path) -> list[list[float]]:
+def load_checkpoint(trainer: Any, path: Path) -> list[list[float]]:
     """Put the state back, and return the history. Without a readable file, training starts from the beginning."""
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
     try:

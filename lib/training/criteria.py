@@ -4,9 +4,8 @@ import numpy as np
 
 from lib.metrics import ranking
 from lib.metrics.counts import Counts
-from lib.metrics.report import Gold
-from lib.models.loss import FEWEST_TO_UPWEIGHT
-from lib.settings import Criterion
+from lib.metrics.report import FEWEST_COMMON, Gold
+from lib.models.settings import Criterion
 
 
 def dev_score(criterion: Criterion, scores: np.ndarray, gold: Gold) -> float:
@@ -15,7 +14,7 @@ def dev_score(criterion: Criterion, scores: np.ndarray, gold: Gold) -> float:
         return Counts.of(scores >= 0, gold.present).micro().f1
     if criterion == "macro_f1":
         counts = Counts.of(scores >= 0, gold.present)
-        return counts.only(gold.training_counts >= FEWEST_TO_UPWEIGHT).macro("harmonic").f1
+        return counts.only(gold.training_counts >= FEWEST_COMMON).macro("harmonic").f1
     ranks = ranking.gold_ranks(scores, gold.present)
     if criterion == "map":
         return ranking.mean_average_precision(ranks)

@@ -14,8 +14,8 @@ from torch import Tensor
 from data_prep.errors import UserError
 from data_prep.progress import progress
 from data_prep.text.preprocessor import EncodedNote
-from lib.models.network import Network
-from lib.settings import Settings
+from lib.models.base import Model
+from lib.models.settings import ModelSettings
 from lib.training.augment import shuffled
 from lib.training.batches import collate, lengths_of, stratified_batches
 from lib.training.checkpoints import load_checkpoint, save_checkpoint
@@ -34,9 +34,9 @@ class Epoch(NamedTuple):
     seconds: float
 
 
-def diverged(settings: Settings, what: str, epoch: int) -> UserError:
+def diverged(settings: ModelSettings, what: str, epoch: int) -> UserError:
     return UserError(
-        f"The {what} of {settings.model} stopped being finite in epoch {epoch}. "
+        f"The {what} of {settings.model.partition('@')[0]} stopped being finite in epoch {epoch}. "
         f"Try a learning_rate below {settings.learning_rate:g}."
     )
 
@@ -44,13 +44,12 @@ def diverged(settings: Settings, what: str, epoch: int) -> UserError:
 class Trainer:
     """Trains a network on encoded notes and their (notes, codes) 0/1 targets."""
 
-    def __init__(
-        self, network: Network, settings: Settings, notes: Sequence[EncodedNote], targets: csr_array
-    ):
+    def __init__(self, network: Model, notes: Sequence[EncodedNote], targets: csr_array):
+        settings: ModelSettings = network.settings
         self.network, self.settings, self.notes, self.targets = network, settings, notes, targets
         self.device = network.device
         self.sampler = LabelSampler(network, len(notes), settings.sampled_labels)
-        groups = [{"params": each} for each in network.tables_and_layers()]
+        groups = [{"params": group} for group in network.tables_and_layers()]
         self.optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
         self.history: list[Epoch] = []
         self.best = deepcopy(network.state_dict())
@@ -59,16 +58,16 @@ class Trainer:
         notes, targets = [self.notes[index] for index in batch], self.targets[batch]
         if self.settings.shuffle:
             notes = [shuffled(note, self.settings.shuffle, generator) for note in notes]
-        selection = self.sampler.draw(batch, targets.indices, generator)
-        gold = targets.toarray()[:, selection.codes]
+        codes = self.sampler.draw(batch, targets.indices, generator)
+        gold = targets.toarray()[:, codes.chosen]
         with autocast(self.device, self.settings.precision):
-            loss, logits = self.network.loss(collate(notes, self.device), gold, selection)
+            loss, logits = self.network.loss(collate(notes, self.device), gold, codes)
         loss.backward()
         if self.settings.clip_norm:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip_norm)
         self.optimiser.step()
         self.optimiser.zero_grad()
-        self.sampler.remember(batch, selection, logits, gold)
+        self.sampler.remember(batch, codes, logits, gold)
         return loss.detach()
 
     def epoch(self) -> float:

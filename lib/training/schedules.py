@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from lib.settings import Settings
+from lib.models.settings import ModelSettings
 
 WARM_UP_EPOCHS = 5
 
 
-def rate_factor(settings: Settings, dev_scores: Sequence[float]) -> float:
+def rate_factor(settings: ModelSettings, dev_scores: Sequence[float]) -> float:
     """What the learning rate is multiplied by in the next epoch."""
     done = len(dev_scores)
     if settings.schedule == "steps":  # DiscNet's released code

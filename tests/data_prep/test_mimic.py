@@ -22,8 +22,8 @@ def download(outside_data, tiny, tmp_path_factory):
     """Both releases side by side, as a recursive download leaves them."""
     root = tmp_path_factory.mktemp("physionet")
     third, fourth, notes = (
-        root / "physionet.org/files" / each
-        for each in ("mimiciii/1.4", "mimiciv/2.2", "mimic-iv-note/2.2/note")
+        root / "physionet.org/files" / folder
+        for folder in ("mimiciii/1.4", "mimiciv/2.2", "mimic-iv-note/2.2/note")
     )
     shutil.copytree(outside_data / "mimic4-demo", fourth, copy_function=shutil.copyfile)
     third.mkdir(parents=True)
@@ -62,10 +62,10 @@ def test_mimic3_keeps_every_code_as_text_and_joins_addenda(download):
     assert {"038.9", "V58.61", "E879.8", "96.6"} <= set(corpus.labels) and any(
         code[:1] == "0" and code[2] == "." for code in corpus.labels
     )
-    assert all(len(set(each.codes)) == len(each.codes) for each in corpus.documents)
-    assert sum(each.text.endswith('"Bed" 0\n\nAn addendum.') for each in corpus.documents) == 1
-    assert not any("Not a summary" in each.text for each in corpus.documents)
-    patients = [{each.patient_id for each in corpus.split(name)} for name in SPLITS]
+    assert all(len(set(document.codes)) == len(document.codes) for document in corpus.documents)
+    assert sum(document.text.endswith('"Bed" 0\n\nAn addendum.') for document in corpus.documents) == 1
+    assert not any("Not a summary" in document.text for document in corpus.documents)
+    patients = [{document.patient_id for document in corpus.split(name)} for name in SPLITS]
     assert list(map(len, patients)) == [70, 15, 15] and len(set.union(*patients)) == 100
     assert "Published: 47,719 / 1,631 / 3,372 documents, 8,929 codes. They DIFFER" in corpus.notices[0]
     assert "no admission id: 1." in corpus.notices[1]
@@ -87,7 +87,7 @@ def test_every_setting_has_its_published_lists_and_its_label_rule(download, name
     # Four admissions in Mullenbach's training list have no code.
     assert (listed["train"] - 4 * (name == "mimic3"), listed["dev"], listed["test"]) == setting.documents
     corpus = load_corpus(name, download, "patient")
-    uses = pd.Series([code for each in corpus.documents for code in each.codes]).value_counts()
+    uses = pd.Series([code for document in corpus.documents for code in document.codes]).value_counts()
     assert uses.min() >= setting.fewest_uses and all(map(corpus.system.title, corpus.labels))
     assert set(corpus.labels) <= (setting.only_codes or set(corpus.labels))
 

@@ -27,13 +27,17 @@ from data_prep.splits import without_copies
 def test_published_counts(outside_data, name, sizes, assignments, labels):
     corpus = load_corpus(name)
     assert [len(corpus.split(split)) for split in SPLITS] == sizes
-    assert sum(len(each.codes) for each in corpus.documents) == assignments
+    assert sum(len(document.codes) for document in corpus.documents) == assignments
     assert len(corpus.labels) == labels and all(map(corpus.system.title, corpus.labels))
     assert not any("titles" in notice for notice in corpus.notices)
-    assert not {each.text for each in corpus.documents if each.split != "train"} & set(corpus.background)
-    spans = [(each, span) for each in corpus.documents for item in each.evidence for span in item.spans]
+    assert not {document.text for document in corpus.documents if document.split != "train"} & set(
+        corpus.background
+    )
+    spans = [
+        (document, span) for document in corpus.documents for item in document.evidence for span in item.spans
+    ]
     assert bool(spans) == (corpus.language == "es")
-    assert all(0 <= start <= end <= len(each.text) for each, (start, end) in spans)
+    assert all(0 <= start <= end <= len(document.text) for document, (start, end) in spans)
 
 
 def test_an_edited_copy_of_a_test_note_is_no_background():

@@ -31,8 +31,8 @@ EXPECTED = [
 
 def content(path, **options):
     return [
-        (each.doc_id, each.patient_id, each.split, each.text, each.codes)
-        for each in load_corpus(path, **options).documents
+        (document.doc_id, document.patient_id, document.split, document.text, document.codes)
+        for document in load_corpus(path, **options).documents
     ]
 
 
@@ -98,7 +98,7 @@ def test_the_other_formats(tmp_path):
 def test_any_text_survives_any_separator(tmp_path_factory, texts, separator):
     path = tmp_path_factory.getbasetemp() / "property.csv"
     pd.DataFrame({"text": texts, "codes": "I10"}).to_csv(path, sep=separator, index=False)
-    assert [each.text for each in load_corpus(path).documents] == texts
+    assert [document.text for document in load_corpus(path).documents] == texts
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_uncoded_notes_are_kept_and_leaks_are_reported(tmp_path):
         )
     )
     corpus = load_corpus(path)
-    assert [each.codes for each in corpus.documents] == [("I10",), (), ("I10",)]
+    assert [document.codes for document in corpus.documents] == [("I10",), (), ("I10",)]
     told = " ".join(corpus.notices)
     assert (
         "none: 1." in told
@@ -205,5 +205,5 @@ def test_a_patient_split_never_leaks_and_ignores_order(pairs):
         Document(str(row), str(patient), "", f"note {text}", ()) for row, (patient, text) in enumerate(pairs)
     ]
     split = split_by_patient(documents)
-    assert not leak_notices(split) and {each.split for each in split} <= set(SPLITS)
+    assert not leak_notices(split) and {document.split for document in split} <= set(SPLITS)
     assert split == split_by_patient(documents[::-1])[::-1]

@@ -16,7 +16,9 @@ from data_prep.text.headings import find_sections
 def verbatim_share(corpus):
     common = {code for code, _ in corpus.training_counts.most_common(50)}
     mentions = [
-        (item.code, each.text[slice(*item.spans[0])]) for each in corpus.documents for item in each.evidence
+        (item.code, document.text[slice(*item.spans[0])])
+        for document in corpus.documents
+        for item in document.evidence
     ]
     return np.mean(
         [
@@ -28,16 +30,20 @@ def verbatim_share(corpus):
 
 
 def test_notes_look_like_discharge_summaries(simulated):
-    texts = [each.text for each in simulated.documents]
+    texts = [document.text for document in simulated.documents]
     assert all("[**" in text and len(find_sections(text)) > 12 for text in texts)
     assert max(len(line) for text in texts for line in text.split("\n")) <= 70
     for wording in ("HOSPITAL COURSE:  ", "Brief Hospital Course:\n", "no evidence of", "Addendum:", "HTN"):
         assert any(wording in text for text in texts)
-    assert {each.split for each in simulated.documents} == {"train", "dev", "test"} and not simulated.notices
+    assert {document.split for document in simulated.documents} == {
+        "train",
+        "dev",
+        "test",
+    } and not simulated.notices
 
 
 def test_codes_are_real():
-    codes = [each.code for each in catalogue(Dials(rare_codes=8_823))]
+    codes = [condition.code for condition in catalogue(Dials(rare_codes=8_823))]
     assert len(set(codes)) == 8_929 - len(SMOKING_CODES) and set(codes) <= set(Icd9().billable())
 
 
@@ -47,15 +53,15 @@ def test_the_abbreviations_dial(simulated):
 
 
 def test_the_history_dial():
-    assert not any(each.past for each in admissions(Dials(history=0, admissions=100)))
+    assert not any(admission.past for admission in admissions(Dials(history=0, admissions=100)))
     stays = list(admissions(Dials(admissions=300)))
-    assert np.mean([len(each.past) for each in stays]) > 3
-    assert not any(illness.code in each.codes for each in stays for illness in each.past)
+    assert np.mean([len(admission.past) for admission in stays]) > 3
+    assert not any(illness.code in admission.codes for admission in stays for illness in admission.past)
 
 
 def test_the_heading_dial(simulated):
     def headings(corpus):
-        return {each.heading for document in corpus.documents for each in find_sections(document.text)}
+        return {section.heading for document in corpus.documents for section in find_sections(document.text)}
 
     assert (
         len(headings(load_corpus("simulated:admissions=100,heading_variants=0")))
@@ -69,7 +75,9 @@ def test_the_tail_and_sibling_dials(simulated):
     assert sum(count <= 10 for count in simulated.training_counts.values()) > 100
     assert len(catalogue(Dials(rare_codes=0))) == 104
     for siblings, shared in [(0, False), (1, True)]:
-        parents = Counter(each.code.partition(".")[0] for each in catalogue(Dials(siblings=siblings)))
+        parents = Counter(
+            condition.code.partition(".")[0] for condition in catalogue(Dials(siblings=siblings))
+        )
         assert (max(parents.values()) > 1) == shared
 
 
@@ -79,7 +87,11 @@ def test_smoking_codes_are_wrong_at_the_planted_rate(errors, omissions):
         Dials(admissions=4000, rare_codes=0, smoking_errors=errors, smoking_omissions=omissions)
     )
     coded = {code: status for status, code in SMOKING_CODES.items()}
-    pairs = [(each.smoking, coded.get(each.codes[-1])) for each in stays if each.smoking != "unmentioned"]
+    pairs = [
+        (admission.smoking, coded.get(admission.codes[-1]))
+        for admission in stays
+        if admission.smoking != "unmentioned"
+    ]
     assert np.mean([code not in (None, status) for status, code in pairs]) == pytest.approx(errors, rel=0.15)
     missing = [code is None for status, code in pairs if status != "never" and code in (None, status)]
     assert np.mean(missing) == pytest.approx(omissions, rel=0.15)
@@ -90,17 +102,17 @@ def test_each_edition_uses_its_own_codes(simulated):
     for old, absent in [(True, set(SPLIT_FROM)), (False, set(SPLIT_FROM.values()))]:
         used = {
             code
-            for each in simulated.documents
-            if truth[each.doc_id]["old_edition"] == old
-            for code in each.codes
+            for document in simulated.documents
+            if truth[document.doc_id]["old_edition"] == old
+            for code in document.codes
         }
         assert not used & absent and used & (set(SPLIT_FROM) | set(SPLIT_FROM.values()))
 
 
 def test_the_files_give_back_the_coders_codes(tiny, tmp_path):
     dials = Dials.parse(tiny.name.partition(":")[2])
-    assert [each.codes for each in tiny.documents] == [
-        tuple(sorted(set(each.codes))) for each in admissions(dials)
+    assert [document.codes for document in tiny.documents] == [
+        tuple(sorted(set(admission.codes))) for admission in admissions(dials)
     ]
     written = []
     for _ in range(2):

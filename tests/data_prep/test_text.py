@@ -71,7 +71,7 @@ def test_headings_in_every_form():
         "HOSPITAL COURSE:  Did well.\nBP: 120\n\nExploración física\nNormal.\nHome\n"
     )
     sections = find_sections(text)
-    assert [each.heading for each in sections] == [
+    assert [section.heading for section in sections] == [
         "",
         "past medical history",
         "hospital course",
@@ -79,12 +79,12 @@ def test_headings_in_every_form():
     ]
     assert text[sections[2].body : sections[2].end].split() == ["Did", "well.", "BP:", "120"]
     windows = find_sections(text.replace("\n", "\r\n"))
-    assert [each.heading for each in windows] == [each.heading for each in sections]
+    assert [section.heading for section in windows] == [section.heading for section in sections]
 
 
 @given(text=NOTE_LIKE)
 def test_sections_cover_the_text_once(text):
-    assert "".join(text[each.start : each.end] for each in find_sections(text)) == text
+    assert "".join(text[section.start : section.end] for section in find_sections(text)) == text
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +95,7 @@ def fitted(simulated):
 def test_the_mapper_is_scikit_learns_naive_bayes(fitted, simulated):
     types, size = fitted.types, len(fitted.words)
     train, dev = (
-        [each for note in simulated.split(name) for each in fitted.bodies(note.text)]
+        [body for note in simulated.split(name) for body in fitted.bodies(note.text)]
         for name in ("train", "dev")
     )
     known = [(types.of_heading(heading), body) for heading, body in train if types.of_heading(heading)]

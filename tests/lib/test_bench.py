@@ -9,7 +9,7 @@ import torch
 from data_prep.corpora import load_corpus
 from data_prep.text.tokens import SpacyWords, Tokenizer, mask_deidentified
 from lib.bench import stored
-from lib.bench.plain import PeerCaml
+from lib.bench.peer import PeerCaml
 from lib.bench.plain_text_and_metrics import plain_tokens, scikit_learn_report
 from lib.bench.workloads import mimic_workload
 from lib.metrics.report import Gold, full_report
@@ -19,7 +19,10 @@ from tests.support import CPU, TARGETS, icdbook, toy_network, toy_notes
 
 
 def assert_same_tokens(corpus):
-    words, texts = SpacyWords(corpus.language, lemmas=True), [each.text for each in corpus.documents[:200]]
+    words, texts = (
+        SpacyWords(corpus.language, lemmas=True),
+        [document.text for document in corpus.documents[:200]],
+    )
     for tokens, expected in zip(
         map(Tokenizer(words, mask_deidentified), texts), plain_tokens(words, texts), strict=True
     ):
@@ -50,20 +53,20 @@ def test_the_peers_caml_has_our_loss_where_nothing_is_padded():
     # An odd kernel, because with an even one the peer keeps one more position.
     network, notes = toy_network("caml", kernels=9), collate(toy_notes([32] * 4), CPU)
     peer = PeerCaml(network).double().eval()
-    (view,), codes = network.encoder.views, network.codes
-    ours = [network.table, view.weight[:, :, 0], view.bias, codes.queries, codes.weights, network.biases[0]]
+    (view,) = network.encoder.views
+    ours = [network.table, view.weight, view.bias, network.queries, network.weights, network.bias]
     # The peer's query layer has a bias that it never uses.
-    theirs = [each for name, each in peer.named_parameters() if name != "caml.Q.bias"]
-    torch.nn.utils.vector_to_parameters(torch.cat([each.flatten() for each in ours]), theirs)
+    theirs = [parameter for name, parameter in peer.named_parameters() if name != "caml.Q.bias"]
+    torch.nn.utils.vector_to_parameters(torch.cat([parameter.flatten() for parameter in ours]), theirs)
     torch.testing.assert_close(
-        peer.loss(notes, torch.tensor(TARGETS)), network.loss(notes, TARGETS, network.select())[0]
+        peer.loss(notes, TARGETS, None), network.loss(notes, TARGETS, network.all_codes)
     )
 
 
 def test_the_workload_has_mimics_shape():
     workload = mimic_workload(settings_for("ontological", "paper"))
     assert workload.targets.shape == (64, 8_929) and workload.labels.counts[0].max() == 17_903
-    assert np.mean([len(each.words) for each in workload.notes]) == pytest.approx(1_514, rel=0.02)
+    assert np.mean([len(note.words) for note in workload.notes]) == pytest.approx(1_514, rel=0.02)
     assert workload.targets.sum() / 64 == pytest.approx(15.9, rel=0.15)
 
 

@@ -13,7 +13,7 @@ def test_prepare_then_train_on_what_was_prepared(tiny, tmp_path):
     assert icdbook("prepare", tiny.name, "--out", tmp_path / "corpus").returncode == 0
     table = pd.read_parquet(tmp_path / "corpus/documents.parquet")
     assert list(table.columns) == ["doc_id", "patient_id", "split", "text", "codes"]
-    assert list(map(tuple, table.codes)) == [each.codes for each in tiny.documents]
+    assert list(map(tuple, table.codes)) == [document.codes for document in tiny.documents]
     changes = ["--set", "epochs=1", "--set", "max_tokens=50", "--set", "kernels=3,5", "--seed", 3]
     result = icdbook(
         "train", "caml", tmp_path / "corpus/documents.parquet", "--out", tmp_path / "run", *changes

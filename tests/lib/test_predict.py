@@ -8,9 +8,9 @@ from bs4 import BeautifulSoup
 
 from data_prep.errors import UserError
 from data_prep.readers.new_notes import read_new_notes
+from lib.book.predictions import as_page, as_text
 from lib.coders.base import evidence_spans
 from lib.predict import predict
-from lib.prediction_views import as_page, as_text
 from lib.recipes import MODELS
 from lib.runs import cached_run
 from tests.support import icdbook, quick_settings
@@ -21,13 +21,13 @@ def test_every_model_gives_its_own_scores_best_first_with_evidence_in_the_note(t
     run, text = cached_run(tiny, quick_settings(model)), tiny.split("dev")[0].text
     (found,) = predict(run, {"a": text}, top=4)
     logits = dict(zip(run.labels.codes, run.scores("dev")[0], strict=True))
-    assert [1 / (1 + np.exp(-each)) for each in sorted(logits.values())[:-5:-1]] == pytest.approx(
-        [each["score"] for each in found["codes"]], abs=1e-5
+    assert [1 / (1 + np.exp(-logit)) for logit in sorted(logits.values())[:-5:-1]] == pytest.approx(
+        [code["score"] for code in found["codes"]], abs=1e-5
     )
     for code in found["codes"]:
         spans, weights = run.coder.explain(text, [code["code"]])
         assert code["title"] == tiny.system.title(code["code"])
-        evidence = [(each["start"], each["end"]) for each in code["evidence"]]
+        evidence = [(span["start"], span["end"]) for span in code["evidence"]]
         if model == "evidence":
             assert evidence[0][0] <= spans[weights[0, 0].argmax(), 0] < evidence[0][1]
         else:
@@ -39,7 +39,7 @@ def test_every_model_gives_its_own_scores_best_first_with_evidence_in_the_note(t
 )
 def test_a_note_is_explained_the_same_alone_and_among_others(tiny, model):
     coder = cached_run(tiny, quick_settings(model)).coder
-    texts = [each.text[: 200 + 170 * place % 900] for place, each in enumerate(tiny.documents[:20])]
+    texts = [document.text[: 200 + 170 * place % 900] for place, document in enumerate(tiny.documents[:20])]
     codes = [tiny.labels[place : place + place % 4][::-1] for place in range(20)]
     for text, asked, together in zip(texts, codes, coder.explain_all(texts, codes), strict=True):
         assert together.weights.shape[1:] == (len(asked), len(together.spans))
@@ -92,7 +92,7 @@ def test_the_page_holds_a_note_once_and_marks_evidence_that_overlaps():
     (note,) = BeautifulSoup(page, "html.parser").select("pre")
     assert note.text == text
     for place, span in enumerate(spans.values()):
-        assert "".join(each.text for each in note.select(f".code-{place}")) == text[slice(*span)]
+        assert "".join(mark.text for mark in note.select(f".code-{place}")) == text[slice(*span)]
 
 
 def test_the_command_reads_files_folders_tables_and_standard_input(tiny, tmp_path):
@@ -105,7 +105,7 @@ def test_the_command_reads_files_folders_tables_and_standard_input(tiny, tmp_pat
     result = icdbook(
         "predict", run.folder, *paths, "-", "--json", "--top=2", "--html", tmp_path / "page.html", input="CHF"
     )
-    assert {each["doc_id"]: len(each["codes"]) for each in json.loads(result.stdout)} == {
+    assert {prediction["doc_id"]: len(prediction["codes"]) for prediction in json.loads(result.stdout)} == {
         "one": 2,
         "two": 0,
         "table-1": 2,

@@ -2,7 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ import pytest
 from data_prep.codes import Icd9
 from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
-from lib import recipes
 from lib.analysis.exports import exports
 from lib.predict import predict
 from lib.recipes import MODELS, settings_for
@@ -23,7 +22,7 @@ from tests.support import CPU, NEURAL, quick_settings
 
 
 def texts_of(corpus, split):
-    return [each.text for each in corpus.split(split)]
+    return [document.text for document in corpus.split(split)]
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -40,10 +39,10 @@ def test_test_text_and_labels_change_nothing_fitted_and_a_seed_repeats(tiny, mod
     first = cached_run(tiny, quick_settings(model))
     monkeypatch.setenv("ICDBOOK_CACHE", str(tmp_path / "empty cache"))
     altered = (
-        replace(each, text="New Heading:\nzebra stripes " * 9, codes=("999.9",))
-        if each.split == "test"
-        else each
-        for each in tiny.documents
+        replace(document, text="New Heading:\nzebra stripes " * 9, codes=("999.9",))
+        if document.split == "test"
+        else document
+        for document in tiny.documents
     )
     second = train_run(replace(tiny, documents=tuple(altered)), quick_settings(model), tmp_path / "run")
     fitted = [
@@ -80,7 +79,10 @@ def test_runs_reload_in_a_new_process_and_score_the_same(tiny, tmp_path):
 def test_every_coder_explains_the_codes_asked_for(tiny, model):
     coder, text = cached_run(tiny, quick_settings(model)).coder, tiny.documents[0].text
     spans, weights = coder.explain(text, ["428.0", "401.9"])
-    assert weights.shape == (coder.settings.levels, 2, len(spans)) and weights.min() >= 0
+    assert (
+        weights.shape == ({"ontological": 3, "jointlaat": 2}.get(model, 1), 2, len(spans))
+        and weights.min() >= 0
+    )
     np.testing.assert_allclose(weights[:, 1], coder.explain(text, ["401.9"]).weights[:, 0], atol=1e-5)
     if model in NEURAL:
         np.testing.assert_allclose(weights.sum(-1), 1, atol=1e-5)
@@ -99,14 +101,13 @@ def test_a_run_is_found_by_all_that_decides_it(tiny, monkeypatch):
     corpora = [tiny, with_first(text="other"), with_first(patient_id="other"), with_first(evidence=())]
     keys = {run_key(corpus.key, settings) for corpus in [*corpora, replace(tiny, system=Retitled())]}
     keys.add(run_key(tiny.key, replace(settings, seed=1)))
-    monkeypatch.setitem(recipes.MODELS, "caml", replace(MODELS["caml"], version=99))
+    monkeypatch.setattr(MODELS["caml"], "version", 99)
     assert len(keys | {run_key(tiny.key, settings)}) == 7
 
 
 def test_a_changed_default_gives_another_key(tiny):
-    @dataclass(frozen=True, kw_only=True)
     class Later(Settings):
-        leak: float = 0.5
+        max_tokens: int = 7
 
     assert run_key(tiny.key, Later(model="caml")) != run_key(tiny.key, Settings(model="caml"))
 
@@ -177,47 +178,12 @@ def test_a_failed_run_leaves_nothing_and_a_finished_one_is_never_overwritten(tin
         Run(run.folder).coder.scores(["text"])
 
 
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"widht": 3}, "Did you mean 'width'"),
-        ({"epochs": "2.5"}, "whole number"),
-        ({"learning_rate": "nan"}, "must be a number"),
-        ({"batch_size": 0}, "above 0"),
-        ({"shortcut": "maybe"}, "true, false"),
-        ({"stop_on": "macrof1"}, "Did you mean 'macro_f1'"),
-        ({"sentence_level": True}, "needs encoder=gru"),
-    ],
-)
-def test_a_wrong_setting_is_named(changes, message):
-    with pytest.raises(UserError, match=message):
-        settings_for("caml", "small", changes)
-
-
-def test_the_small_recipe_slips_no_papers_part_into_another_model():
-    parts = (
-        "section_types",
-        "sentence_level",
-        "label_vectors",
-        "levels",
-        "class_weight_power",
-        "gate_penalty",
-        "kernels",
-        "pull",
-        "output",
-    )
-    for model in MODELS:
-        paper, small = settings_for(model, "paper"), settings_for(model, "small")
-        assert [getattr(small, part) for part in parts] == [getattr(paper, part) for part in parts]
-        assert paper.sampled_labels == 0
-
-
 @pytest.mark.parametrize("model", NEURAL)
 def test_bfloat16_trains_and_scores_close_to_float32(tiny, model):
     if not has_bfloat16(CPU):
         pytest.skip("this processor has no native bfloat16")
     exact, rounded = (
-        cached_run(tiny, quick_settings(model, precision=each)) for each in ("float32", "bfloat16")
+        cached_run(tiny, quick_settings(model, precision=precision)) for precision in ("float32", "bfloat16")
     )
     assert rounded.history[-1].loss == pytest.approx(exact.history[-1].loss, rel=0.02)
     assert (

@@ -35,8 +35,9 @@ def test_corpus_statistics_by_hand():
 
 def test_gate_norms_are_those_that_the_penalty_rewards():
     network = toy_network("discnet-re", gate_penalty=1, tau=2)
-    norms, penalty = gates.gate_norms(network), network.label_vectors(network.select()).penalty
-    assert -penalty.item() == pytest.approx(np.mean(network.codes.rarity.numpy() * norms**2) / 6)
+    norms, rewards = gates.gate_norms(network), network.code_vectors(network.all_codes)[2]
+    penalty = -network.settings.gate_penalty * rewards.mean()
+    assert -penalty.item() == pytest.approx(np.mean(network.reconciled.rarity.numpy() * norms**2) / 6)
     np.testing.assert_allclose(gates.gate_norms(toy_network("discnet-re", gate="open")), np.sqrt(6))
     assert gates.gate_norms(toy_network("caml")) is None
 
@@ -135,11 +136,11 @@ def test_mapping_back_removes_the_error_that_the_edition_causes(simulated):
     """A coder that finds every illness, but can't know the edition."""
     labels, mapping = Labels.of(simulated), fy2008_mapping(simulated)
     newer = {old: new for new, old in mapping.items()}
-    given = [{newer.get(code, code) for code in each.codes} for each in simulated.split("dev")]
+    given = [{newer.get(code, code) for code in document.codes} for document in simulated.split("dev")]
     scores = np.array([[9.0 if code in codes else -9.0 for code in labels.codes] for codes in given])
     run = SimpleNamespace(labels=labels, scores=lambda split: scores)
     before, after = (
-        rescore(run, simulated, each, mask=False)["macro_f1_mean_shared"] for each in ({}, mapping)
+        rescore(run, simulated, recoding, mask=False)["macro_f1_mean_shared"] for recoding in ({}, mapping)
     )
     assert before < 0.99 and after == 1
 
@@ -149,6 +150,8 @@ def test_exports_are_plain_numbers_with_no_note_in_them(tiny, model):
     run = cached_run(tiny, quick_settings(model))
     found = exports(run, tiny)
     assert (found["gate_norms"] is not None) == (model == "discnet-re")
-    present = [each for each in found["f1_by_code"] if each is not None]
+    present = [f1 for f1 in found["f1_by_code"] if f1 is not None]
     assert np.mean(present) == pytest.approx(run.metrics["dev"]["macro_f1_mean_shared"], abs=1e-3)
-    assert not any(each.doc_id in json.dumps(found, allow_nan=False).split('"') for each in tiny.documents)
+    assert not any(
+        document.doc_id in json.dumps(found, allow_nan=False).split('"') for document in tiny.documents
+    )

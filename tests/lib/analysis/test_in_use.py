@@ -30,7 +30,9 @@ def test_a_span_holds_the_whole_broken_phrase_and_ten_more_characters_at_most(sp
 def test_the_threshold_is_the_lowest_gold_score_that_reaches_the_precision(pairs, precision):
     scores, gold = np.array(pairs, float).T[0], np.array(pairs, bool).T[1]
     enough = [
-        each for each in scores[gold] if gold[scores >= each].sum() >= precision * (scores >= each).sum()
+        threshold
+        for threshold in scores[gold]
+        if gold[scores >= threshold].sum() >= precision * (scores >= threshold).sum()
     ]
     assert threshold_for_precision(scores, gold, precision) == min(enough, default=np.inf)
 

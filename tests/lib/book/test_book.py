@@ -42,8 +42,13 @@ def notes(tiny, tmp_path_factory):
     path = tmp_path_factory.mktemp(f"folder{MARKER}") / f"file{MARKER}.csv"
     with path.open("w", newline="") as file:
         rows = (
-            (MARKER + each.doc_id, MARKER + each.patient_id, marked(each.text), " ".join(each.codes))
-            for each in tiny.documents[:40]
+            (
+                MARKER + document.doc_id,
+                MARKER + document.patient_id,
+                marked(document.text),
+                " ".join(document.codes),
+            )
+            for document in tiny.documents[:40]
         )
         csv.writer(file).writerows([("doc_id", "patient_id", "text", "codes"), *rows])
     return path
@@ -195,7 +200,7 @@ def test_every_page_in_a_browser(quoting_book):
         figure = page.locator("figure.result:has(input)").first
         for shown in (0, 2):
             figure.locator("label").nth(shown).click()
-            assert [each.is_visible() for each in figure.locator("pre").all()] == [
+            assert [view.is_visible() for view in figure.locator("pre").all()] == [
                 level == shown for level in range(3)
             ]
         page.goto((quoting_book / "search.html").as_uri() + "?q=perplexity")

@@ -7,8 +7,8 @@ import jupytext
 import nbformat
 import pytest
 
-from lib.book.sources import notebook_files
 from lib.book.student import write_student_edition
+from lib.sources import notebook_files
 from tests.support import ROOT, papermill
 
 HEADINGS = ["Method", "Experiment", "Reading", "Limits", "Exercises"]

@@ -75,7 +75,7 @@ def test_macro_conventions_are_related_as_the_book_says(case):
 @given(cases())
 def test_no_threshold_beats_the_tuned_one(case):
     scores, gold = case
-    best = max(Counts.of(scores >= each, gold).micro().f1 for each in np.unique(scores))
+    best = max(Counts.of(scores >= threshold, gold).micro().f1 for threshold in np.unique(scores))
     assert report_of(scores, gold, tune_threshold(scores, gold))["micro_f1"] == pytest.approx(best)
 
 

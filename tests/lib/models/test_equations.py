@@ -1,12 +1,14 @@
 """Each network against a literal transcription of its equations, in logits, loss and gradients."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
 
-from lib.bench.plain import PlainNetwork
-from lib.models import titles
-from lib.models.shared import distillation
+from lib.models.isd import distillation
+from lib.nn.inputs import Codes
+from lib.nn.kernels import layers, plain_pytorch
 from lib.training.batches import collate
 from tests import literal_baselines as baselines
 from tests.literal import caml, discnet, mean_cross_entropy, ontological
@@ -31,7 +33,7 @@ CASES = [
     ),
     (baselines.dr_caml, "dr-caml", {"pull_strength": 0.5}),
     (baselines.mvc, "mvc-lda", {}),
-    (baselines.mvc, "mvc-rlda", {"pull_strength": 0.5}),
+    (baselines.mvc_rlda, "mvc-rlda", {"pull_strength": 0.5}),
     (baselines.multirescnn, "multirescnn", {"kernels": "3,9"}),
     (baselines.laat, "laat", {}),
     (baselines.jointlaat, "jointlaat", {}),
@@ -44,20 +46,24 @@ def assert_same(network, loss, logits, expected_loss, expected_logits):
     expected_logits = torch.stack([torch.stack(list(row)) for row in expected_logits])
     # Class weights, rarities and graphs are stored in float32.
     torch.testing.assert_close((logits, loss), (expected_logits, expected_loss), rtol=1e-6, atol=1e-7)
-    trained = [each for each in network.parameters() if each.requires_grad]
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     ours, theirs = (
-        torch.autograd.grad(each, trained, materialize_grads=True) for each in (loss, expected_loss)
+        torch.autograd.grad(total, trained, materialize_grads=True) for total in (loss, expected_loss)
     )
     torch.testing.assert_close(ours, theirs, rtol=1e-5, atol=1e-7)
 
 
+@pytest.mark.parametrize("form", [nullcontext, plain_pytorch], ids=["kernels", "plain"])
 @pytest.mark.parametrize(("literal", "model", "changes"), CASES)
-def test_logits_loss_and_gradients_follow_the_equations(literal, model, changes):
+def test_logits_loss_and_gradients_follow_the_equations(literal, model, changes, form, monkeypatch):
+    """The plain form is also the benchmark's baseline."""
+    monkeypatch.setattr(layers, "TITLES_AT_ONCE", 2)
+    monkeypatch.setattr(layers, "TITLES_KEPT", 2)
     network, notes = toy_network(model, **changes), toy_notes()
     expected_logits, expected_loss = literal(network, notes)
-    assert_same(
-        network, *network.loss(collate(notes, CPU), TARGETS, network.select()), expected_loss, expected_logits
-    )
+    with form():
+        loss, logits = network.loss(collate(notes, CPU), TARGETS, network.all_codes)
+        assert_same(network, loss, logits, expected_loss, expected_logits)
 
 
 def test_isd_follows_its_equations(monkeypatch):
@@ -65,20 +71,22 @@ def test_isd_follows_its_equations(monkeypatch):
     network, notes, codes = toy_network("isd", width=2), toy_notes(), [0, 4, 3, 1]
     gold, completion = np.eye(7)[codes], []
     complete = network.complete
-    monkeypatch.setattr(network, "complete", lambda *each: completion.append(each[:3]) or complete(*each))
-    loss, logits = network.loss(collate(notes, CPU), gold, network.select())
+    monkeypatch.setattr(
+        network, "complete", lambda *arguments: completion.append(arguments[:3]) or complete(*arguments)
+    )
+    loss, logits = network.loss(collate(notes, CPU), gold, network.all_codes)
     student, teacher = (
         [baselines.isd_shared(network, words) for words in texts]
-        for texts in ([note.words for note in notes], network.labels.descriptions[codes])
+        for texts in ([note.words for note in notes], network.labels.titles[codes])
     )
     expected = [[baselines.isd_logits(network, shared) for shared in side] for side in (student, teacher)]
     (corrupted, originals, _), (extended, added, _) = completion
-    assert originals == codes and [list(each) for each in extended] == list(
+    assert originals == codes and [list(own) for own in extended] == list(
         map(list, zip(codes, added, strict=True))
     )
-    assert [len(each) for each in corrupted] == [1] * 4
+    assert [len(own) for own in corrupted] == [1] * 4
     completed = sum(baselines.isd_completion(network, notes, *task) for task in completion) / 2
-    coding = sum(mean_cross_entropy(each, gold) for each in expected) / 2
+    coding = sum(mean_cross_entropy(side, gold) for side in expected) / 2
     assert_same(
         network,
         loss,
@@ -95,34 +103,22 @@ def test_distillation_finds_the_best_matching():
 
 def test_dr_caml_gives_an_unseen_code_its_titles_encoding():
     network = toy_network("dr-caml")
-    before = network.codes.weights.detach().clone()
+    before = network.weights.detach().clone()
     network.finish_epoch()
-    torch.testing.assert_close(network.codes.weights[5], baselines.pull_target(network, 5))
-    assert network.biases[0][5] == 0 and torch.equal(network.codes.weights[:5], before[:5])
-
-
-@pytest.mark.parametrize("model", ["caml", "discnet-re", "ontological"])
-def test_the_benchmarks_plain_form_has_the_same_loss(model, monkeypatch):
-    monkeypatch.setattr(titles, "TITLES_AT_ONCE", 2)
-    monkeypatch.setattr(titles, "TITLES_KEPT", 2)
-    network, notes = toy_network(model), collate(toy_notes(), CPU)
-    plain = PlainNetwork(network).eval()
-    assert_same(
-        network,
-        *network.loss(notes, TARGETS, network.select()),
-        plain.loss(notes, torch.tensor(TARGETS)),
-        plain.logits(notes),
-    )
+    torch.testing.assert_close(network.weights[5], baselines.pull_target(network, 5))
+    assert network.bias[5] == 0 and torch.equal(network.weights[:5], before[:5])
 
 
 @pytest.mark.parametrize("model", ["discnet-re", "ontological"])
 def test_explanations_are_the_attention_that_the_model_uses(model):
-    network, (note,) = toy_network(model), toy_notes([9])
-    batch, everything, chosen = collate([note], CPU), network.select(), np.array([1, 4])
-    reading, selection = network.read(batch)[0], network.select(chosen)
-    weights = network.explain(reading, selection, network.label_vectors(selection))
-    states = reading.states[0, :9]
-    nodes = chosen
-    for level, queries in enumerate(network.queries(everything, network.label_vectors(everything))):
-        nodes = network.labels.parents[level - 1][nodes] if level else nodes
-        torch.testing.assert_close(weights[level], (queries[nodes] @ states.T).softmax(1))
+    network, batch = toy_network(model), collate(toy_notes([9]), CPU)
+    nodes = np.array([1, 4])
+    shown = network.attention(batch, Codes(network.labels, CPU, nodes))
+    if model == "ontological":
+        tables = [network.queries, *network.ancestor_queries]
+    else:
+        tables = network.code_vectors(network.all_codes)[:1]
+    for (queries, keys), table, parent_of in zip(shown, tables, network.labels.parents, strict=False):
+        torch.testing.assert_close((queries[0, :, 0], keys), (table[nodes], network.read(batch)))
+        nodes = parent_of[nodes]
+    assert len(shown) == len(tables)

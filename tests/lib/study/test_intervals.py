@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from data_prep.splits import GROUPS, patient_groups
 from lib.metrics.report import Gold, full_report
-from lib.study.intervals import GROUPS, leave_one_group_out, paired_interval, patient_groups
+from lib.study.intervals import leave_one_group_out, paired_interval
 
 
 def replicates(scores):
@@ -49,7 +50,9 @@ def test_coverage_of_the_real_metrics():
         present = generator.random((100, 15)) < 0.5 / np.arange(1, 16)
         gold = Gold([""] * 15, present, present.sum(axis=0))
         first, second = (np.array(list(runs(gold))).swapaxes(0, 1) for _ in range(2))
-        covered.append([each.low <= 0 <= each.high for each in map(paired_interval, first, second)])
+        covered.append(
+            [interval.low <= 0 <= interval.high for interval in map(paired_interval, first, second)]
+        )
     assert np.mean(covered, axis=0).min() >= 0.9 and np.mean(covered) < 0.995
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
-from lib.book.sources import stored_result
-from lib.recipes import SMALL, WINNING_TRIAL
-from lib.study import findings, store, trials
+from lib.recipes import MODELS, SMALL
+from lib.sources import stored_result
+from lib.study import complete, findings, trials
 from lib.study.plan import finished
 from lib.study.programme import Part
 from lib.study.scorecard import controls, scorecard
@@ -22,27 +22,29 @@ from tests.support import ROOT
 
 @pytest.fixture(scope="module")
 def wanted():
-    return store.wanted()
+    return complete.wanted()
 
 
 def test_every_run_is_there_and_no_stale_one(wanted):
     assert set(stored_result("").glob("*/runs/*")) == set(wanted), (
         "run `make study`, and delete the stale runs"
     )
-    assert all(read_summary(path).settings == want.task.settings for path, want in wanted.items())
+    for path, want in wanted.items():
+        assert want.task.settings.parse(read_summary(path).record["settings"]) == want.task.settings
     assert sum(path.stat().st_size for path in stored_result("").rglob("*")) < 25e6
 
 
 @pytest.mark.slow
 def test_the_runs_were_made_on_the_corpora_as_they_read_today(outside_data):
-    assert store.current_corpus_keys() == corpus_keys(), "run `make study`"
+    assert complete.current_corpus_keys() == corpus_keys(), "run `make study`"
 
 
 def test_each_recipe_is_its_best_dev_trial_and_the_losers_have_no_test_score():
-    assert trials.winners(stored_table("codiesp-d", "trials").scores) == WINNING_TRIAL
+    chosen = {model: MODELS[model].trial for model in trials.NETWORKS}
+    assert trials.winners(stored_table("codiesp-d", "trials").scores) == chosen
     for label, (run,) in stored_rows("codiesp-d", "trials").items():
         model, trial = label.split(": ")
-        assert ("test" in run.metrics) == (trial == WINNING_TRIAL[model])
+        assert ("test" in run.metrics) == (trial == chosen[model])
 
 
 def test_a_difference_is_between_the_scores_of_its_own_split():
@@ -63,12 +65,12 @@ def test_the_generated_pages_are_current():
 
 def test_a_changed_recipe_is_named_as_the_cause_of_a_missing_run(monkeypatch):
     monkeypatch.setitem(SMALL, "epochs", 14)
-    with pytest.raises(UserError, match=r"no run of .* lib/recipes\.py"):
+    with pytest.raises(UserError, match=r"no run of .* changed a recipe"):
         scorecard("F7")
 
 
 def test_the_stored_audit_is_current(outside_data):
-    assert stored_result("codiesp-d/smoking.csv").read_text() == store.smoking_table(), "run `make study`"
+    assert stored_result("codiesp-d/smoking.csv").read_text() == complete.smoking_table(), "run `make study`"
 
 
 def test_the_verdicts_that_the_chapters_put_into_words():
@@ -87,15 +89,15 @@ def test_the_verdicts_that_the_chapters_put_into_words():
 
 
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
-    texts = [each.text for name in ("codiesp-d", "cantemist") for each in load_corpus(name).documents]
+    texts = [document.text for name in ("codiesp-d", "cantemist") for document in load_corpus(name).documents]
     strings = {
-        each
+        string
         for path in wanted
-        for each in re.findall(r'"([^"]{30,})"', gzip.decompress(path.read_bytes()).decode())
+        for string in re.findall(r'"([^"]{30,})"', gzip.decompress(path.read_bytes()).decode())
     }
     whole = "\n".join(texts).lower()
     assert strings and not [
-        each for each in strings if " " in each and json.loads(f'"{each}"').lower() in whole
+        string for string in strings if " " in string and json.loads(f'"{string}"').lower() in whole
     ]
 
 
@@ -103,7 +105,7 @@ def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
 def parts(tiny, tmp_path, monkeypatch):
     """A stored study of four quick runs, in a scratch folder."""
     parts = [Part("tiny", ["benchmark"], 2, ["frequency", "tfidf"], {})]
-    for module in ("lib.study.store", "lib.study.stored"):
+    for module in ("lib.study.complete", "lib.study.stored"):
         monkeypatch.setattr(f"{module}.PARTS", parts)
         monkeypatch.setattr(f"{module}.CORPORA", {"tiny": tiny.name})
         monkeypatch.setattr(f"{module}.stored_result", tmp_path.joinpath)
@@ -113,14 +115,14 @@ def parts(tiny, tmp_path, monkeypatch):
 def test_storing_trains_only_what_is_missing(tiny, parts):
     told = []
     for _ in range(2):
-        store.store(1, told.append)
+        complete.store(1, told.append)
         assert len(told) == 4
     row = TABLES["benchmark"].rows[1]
     run = finished(parts[0].task(Source(tiny.name), row, 0))
     assert stored_table("tiny", "benchmark").scores["MAP"][row.label] == pytest.approx(
         run.metrics["test"]["map"]
     )
-    seeds = [record["settings"]["seed"] for *_, record in store.stored_for(tiny.name, ["benchmark"])]
+    seeds = [record["settings"]["seed"] for *_, record in complete.stored_for(tiny.name, ["benchmark"])]
     assert seeds == [0, 0, 1, 1]
 
 
@@ -130,5 +132,5 @@ def test_a_failed_run_fails_the_stored_study_and_the_others_are_kept(parts, tmp_
 
     monkeypatch.setattr("lib.study.executors.train", fail_tfidf)
     with pytest.raises(UserError, match="seed 1: No memory"):
-        store.store(1, print)
+        complete.store(1, print)
     assert [path.name.partition("-")[0] for path in tmp_path.glob("tiny/runs/*")] == ["frequency"] * 2

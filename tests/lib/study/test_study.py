@@ -13,13 +13,13 @@ import torch
 
 from data_prep.codes.revisions import fy2008_codes, map_back
 from data_prep.errors import UserError
+from data_prep.prepared import write_prepared
 from data_prep.simulator.catalogue import SPLIT_FROM
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import simulated_folder
 from lib import runs
-from lib.models.build import build_network
-from lib.models.inputs import LabelSpace
-from lib.recipes import settings_for
+from lib.nn.inputs import LabelSpace
+from lib.recipes import MODELS, settings_for
 from lib.study import command, tasks
 from lib.study.plan import Study, finished
 from lib.study.published import beside_published
@@ -73,7 +73,7 @@ def test_no_two_rows_of_a_table_are_the_same_run(recipe):
 def test_controls_turn_the_dials_and_give_intervals(tiny, tmp_path):
     study = Study(Source(tiny.name), 2, NARROW, ["ontological"])
     report(study, ["controls"], tmp_path)
-    table, differences = (pd.read_csv(tmp_path / f"controls{each}.csv") for each in ("", "-differences"))
+    table, differences = (pd.read_csv(tmp_path / f"controls{suffix}.csv") for suffix in ("", "-differences"))
     assert not any("published" in column for column in table) and list(table["Seeds"]) == [2] * 4
     maps = [run.metrics["test"]["map"] for run in study.runs(study.rows("controls")[0])]
     assert table.loc[0, ["MAP", "MAP sd"]].tolist() == pytest.approx([np.mean(maps), np.std(maps, ddof=1)])
@@ -97,8 +97,9 @@ def test_the_thresholds_share_of_a_gain_is_paired_within_each_run(tiny, tmp_path
     assert len(list(tmp_path.glob("runs/*.json"))) == 10
 
 
-def test_a_failed_run_is_reported_and_stops_no_other(tiny, tmp_path, monkeypatch):
-    study, write = Study(Source(tiny.name), 1, NARROW | {"width": 6}), runs._write_run
+def test_a_failed_run_is_reported_without_private_text_and_stops_no_other(tiny, tmp_path, monkeypatch):
+    private = Source(str(write_prepared(tiny, tmp_path / "notes")))
+    study, write = Study(private, 1, NARROW | {"width": 6}), runs._write_run
 
     def fail_at_two_levels(corpus, settings, *rest):
         if settings.levels == 2:
@@ -146,7 +147,7 @@ def test_dry_run_does_not_time_a_network_in_place_of_another_model(tiny, capsys)
 def test_a_run_stands_beside_the_figure_for_its_own_settings():
     class Stored:
         def __init__(self, model, **changes):
-            self.settings = settings_for(model, "paper", changes)
+            self.model_name, self.settings = model, settings_for(model, "paper", changes)
             self.metrics = {
                 "test": pd.Series(
                     0.5, [metric for table in TABLES.values() for metric in table.columns.values()]
@@ -169,8 +170,10 @@ def test_a_run_stands_beside_the_figure_for_its_own_settings():
 @pytest.mark.parametrize(("model", "millions"), [("caml", 6.1), ("multirescnn", 11.9), ("laat", 21.9)])
 def test_parameter_counts_are_the_published_ones(model, millions):
     labels = LabelSpace(10, [np.ones(8_922)], [], np.ones((8_922, 1), int))
-    network = build_network(settings_for(model, "paper"), labels, torch.zeros(51_900, 100), 0)
-    assert sum(each.numel() for each in network.parameters()) / 1e6 == pytest.approx(millions, abs=0.06)
+    network = MODELS[model](settings_for(model, "paper"), labels, torch.zeros(51_900, 100), 0)
+    assert sum(parameter.numel() for parameter in network.parameters()) / 1e6 == pytest.approx(
+        millions, abs=0.06
+    )
 
 
 def test_codes_map_back_as_the_government_tables_say(outside_data):
@@ -213,7 +216,7 @@ def undisturbed(tiny, tmp_path_factory):
         )
         for jobs in (1, 2)
     ]
-    assert [each.wait() for each in studies] == [0, 0] and len(weights(cache)) == 3
+    assert [study.wait() for study in studies] == [0, 0] and len(weights(cache)) == 3
     assert (cache / "1/falis-2.csv").read_text() == (cache / "2/falis-2.csv").read_text()
     return weights(cache)
 
@@ -278,5 +281,5 @@ def test_verify_asks_for_every_digit_only_at_the_same_precision(tiny, capsys, mo
 def test_fewer_filters_leave_the_word_vectors_whole():
     network = toy_network("ontological", "small", filters=2)
     notes = collate(toy_notes(), CPU)
-    added = network.read(notes)[0].states - network.embedding(notes)
+    added = network.read(notes) - network.embedding(notes)
     assert added[..., :2].abs().sum() > 0 and added.shape[-1] == 6 and not added[..., 2:].any()

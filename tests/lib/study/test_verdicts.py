@@ -30,7 +30,7 @@ GAIN, NO_GAIN = Claim("", "", "a/b"), Claim("", "", "a/b", no_gain=True)
 def test_the_rule(claim, bounds, expected):
     wider = 0.01 * (len(bounds) - 1)
     intervals, widened = (
-        [Interval(0, low - each, high + each) for low, high in bounds] for each in (0, wider)
+        [Interval(0, low - margin, high + margin) for low, high in bounds] for margin in (0, wider)
     )
     assert verdict(claim, intervals, widened) == expected
 
@@ -47,13 +47,13 @@ def test_the_family_shares_the_trial_with_the_best_mean():
     scores = pd.DataFrame({"MAP": {row.label: 0.1 for row in trials.TRIALS_TABLE.rows}})
     scores.loc[[f"bigru: {first}", f"discnet: {second}", f"discnet-re: {second}", f"caml: {second}"]] = 0.2
     chosen = trials.winners(scores)
-    assert [chosen[each] for each in (*trials.FAMILY, "caml", "laat")] == [second] * 4 + [first]
+    assert [chosen[model] for model in (*trials.FAMILY, "caml", "laat")] == [second] * 4 + [first]
 
 
 def test_one_runs_interval_is_students_t_for_a_mean():
     from scipy import stats
 
     values = np.random.default_rng(0).normal(size=20)
-    replicates = np.array([values.mean(), *(np.delete(values, each).mean() for each in range(20))])
+    replicates = np.array([values.mean(), *(np.delete(values, place).mean() for place in range(20))])
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert interval_over_notes(replicates)[1:] == pytest.approx(tuple(expected))

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from data_prep.errors import UserError
 from lib.metrics.report import Gold
+from lib.nn.inputs import Codes
 from lib.training.batches import collate, stratified_batches
 from lib.training.criteria import dev_score
 from lib.training.loop import Trainer
@@ -16,7 +17,7 @@ TARGETS = np.eye(4, 7, dtype=np.float32)
 
 def trainer_of(model, device="cpu", **changes):
     network = toy_network(model, **changes).float().to(device)
-    return Trainer(network, network.settings, toy_notes(), csr_array(TARGETS))
+    return Trainer(network, toy_notes(), csr_array(TARGETS))
 
 
 def test_batches_hold_each_note_once_with_little_padding_in_a_new_order():
@@ -33,13 +34,11 @@ def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
     scores = iter([0, 0, 0, 0.1, 0.3, 0.2, 0.3, 0.9])
 
     def scripted():
-        snapshots.append(trainer.network.codes.queries.detach().clone())
+        snapshots.append(trainer.network.queries.detach().clone())
         return next(scores)
 
     assert len(trainer.fit(scripted)) == 7
-    assert torch.equal(trainer.network.codes.queries, snapshots[4]) and not torch.equal(
-        snapshots[4], snapshots[6]
-    )
+    assert torch.equal(trainer.network.queries, snapshots[4]) and not torch.equal(snapshots[4], snapshots[6])
 
 
 def test_falis_stops_on_codes_with_more_than_five_training_notes():
@@ -51,27 +50,27 @@ def test_falis_stops_on_codes_with_more_than_five_training_notes():
 
 def test_a_loss_that_is_not_finite_stops_training():
     trainer = trainer_of("caml")
-    trainer.network.codes.weights.data[0] = torch.nan
+    trainer.network.weights.data[0] = torch.nan
     with pytest.raises(UserError, match=r"stopped being finite in epoch 1.*learning_rate"):
         trainer.fit(lambda: 0.0)
 
 
-@pytest.mark.parametrize("model", [each for each in NEURAL if each != "isd"])
+@pytest.mark.parametrize("model", [model for model in NEURAL if model != "isd"])
 def test_the_sampled_loss_is_unbiased(model):
     """Exactly: every possible sample is weighed by its chance."""
     network = toy_network(model, gate_penalty=0.5, tau=2)
     notes, targets = collate(toy_notes(), CPU), np.eye(4, 7)[[0, 0, 1, 1]]
     chances = np.array([1, 1, 0.3, 0.3, 0.5, 0.2, 0.4])
 
-    def loss(selection):
-        return network.loss(notes, targets[:, selection.codes], selection)[0].item()
+    def loss(codes):
+        return network.loss(notes, targets[:, codes.chosen], codes)[0].item()
 
     expected = 0
     for bits in np.ndindex(*[2] * 5):
         drawn = np.array([1, 1, *bits], bool)
         chance = np.where(drawn, chances, 1 - chances).prod()
-        expected += chance * loss(network.select(np.flatnonzero(drawn), chances))
-    assert expected == pytest.approx(loss(network.select()), rel=1e-9)
+        expected += chance * loss(Codes(network.labels, CPU, np.flatnonzero(drawn), chances))
+    assert expected == pytest.approx(loss(network.all_codes), rel=1e-9)
 
 
 def test_a_sample_holds_the_gold_codes_and_last_epochs_hardest(monkeypatch):
@@ -81,8 +80,8 @@ def test_a_sample_holds_the_gold_codes_and_last_epochs_hardest(monkeypatch):
     sampler.remember(batch, sampler.everything, logits, targets)
     sampler.start_epoch()
     samples = [sampler.draw(batch, np.array([0]), np.random.default_rng(seed)) for seed in range(300)]
-    assert set.intersection(*(set(each.codes) for each in samples)) == {0, 5}
-    assert np.mean([each.weights[0].sum() for each in samples]) == pytest.approx(1, abs=0.1)
+    assert set.intersection(*(set(sample.chosen) for sample in samples)) == {0, 5}
+    assert np.mean([sample.shares.sum() for sample in samples]) == pytest.approx(1, abs=0.1)
 
 
 @needs_cuda

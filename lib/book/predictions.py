@@ -1,0 +1,104 @@
+"""Predictions for a person to read: in a terminal, or as one web page."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import pandas as pd
+
+from data_prep.text.printable import one_line
+from lib.book import html
+from lib.predict import Code, Prediction
+
+PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark">
+<title>Suggested codes</title>
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 60rem; padding: 0 1rem; }
+figure { margin: 1rem 0; } figcaption { font-size: 0.87em; opacity: 0.75; } label { white-space: nowrap; }
+table { border-collapse: collapse; width: 100%; } td, th { border-bottom: 1px solid #8884; padding: 0.2rem 0.5rem; }
+pre { border: 1px solid #8884; padding: 1rem; white-space: pre-wrap; } .scrolls { overflow-x: auto; }
+SHOWN { background: #e69f00d9; color: #000; }
+</style>
+<h1>Suggested codes</h1>
+<p>Suggestions from a research model, to be checked by a coder. This is not a medical device.</p>
+BODY
+</html>
+"""
+SWITCHED_CODES = 20
+SYSTEM_NAMES = {"icd9": "ICD-9-CM", "icd10": "ICD-10", "icdo": "ICD-O-3"}
+
+
+def _quoted(code: Code, text: str) -> str:
+    return ", ".join(dict.fromkeys(one_line(text[span["start"] : span["end"]]) for span in code["evidence"]))
+
+
+def _heading(prediction: Prediction) -> str:
+    return (
+        f"{one_line(prediction['doc_id'])} ({SYSTEM_NAMES.get(prediction['system'], prediction['system'])})"
+    )
+
+
+def as_text(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
+    lines = []
+    for prediction in predictions:
+        lines.append(_heading(prediction))
+        if prediction["notice"]:
+            lines.append(f"  {prediction['notice']}")
+        for code in prediction["codes"]:
+            mark, evidence = "*" if code["assigned"] else " ", _quoted(code, notes[prediction["doc_id"]])
+            about = f"{code['code']:<9} {code['kind']:<10} {code['score']:.2f}  {code['title']:<48.48}"
+            lines.append(f"{mark} {about}  {evidence:.48}".rstrip())
+        lines.append("")
+    return "\n".join([*lines, "* assigned"])
+
+
+def _marked(text: str, codes: Sequence[Code]) -> str:
+    """The note once, however many codes it has. Each stretch of evidence has a class for every code that uses it."""
+    spans = [
+        (span["start"], span["end"], place) for place, code in enumerate(codes) for span in code["evidence"]
+    ]
+    parts = []
+    for first, last in pairwise(sorted({0, len(text), *(edge for span in spans for edge in span[:2])})):
+        classes = " ".join(f"code-{place}" for start, end, place in spans if start <= first < end)
+        stretch = html.escape(text[first:last])
+        parts.append(f'<span class="{classes}">{stretch}</span>' if classes else stretch)
+    return f"<pre>{''.join(parts)}</pre>"
+
+
+def as_page(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
+    """A page with no script and no outside file."""
+    parts = []
+    for number, prediction in enumerate(predictions, start=1):
+        text = notes[prediction["doc_id"]]
+        parts.append(
+            f"<h2>{html.escape(_heading(prediction))}</h2><p>{html.escape(prediction['notice'])}</p>"
+        )
+        if prediction["codes"]:
+            rows = [
+                (
+                    code["code"],
+                    code["kind"],
+                    code["title"],
+                    code["score"],
+                    "yes" * code["assigned"],
+                    _quoted(code, text),
+                )
+                for code in prediction["codes"]
+            ]
+            parts.append(
+                html.table(
+                    pd.DataFrame(rows, columns=["Code", "Kind", "Title", "Score", "Assigned", "Evidence"]), ""
+                )
+            )
+            switched = prediction["codes"][:SWITCHED_CODES]
+            buttons = html.radio_buttons(f"note-{number}", (code["code"] for code in switched))
+            parts.append(
+                html.captioned(buttons + _marked(text, switched), "Pick a code to see its evidence.")
+            )
+    shown = ", ".join(
+        f"input:nth-of-type({place + 1}):checked ~ pre .code-{place}" for place in range(SWITCHED_CODES)
+    )
+    return PAGE.replace("SHOWN", shown).replace("BODY", "".join(parts))

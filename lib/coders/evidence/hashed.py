@@ -1,0 +1,44 @@
+"""Logistic regression on hashed traits, for the two models that learn from single words."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+SIZE = 1_048_573  # A prime.
+PASSES, BATCH = 3, 2048
+
+
+@lru_cache(maxsize=1_000_000)
+def number(text: str) -> int:
+    return crc32(text.encode(errors="replace")) + 1
+
+
+def numbers(texts: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(number, texts), np.int64, len(texts))
+
+
+def columns(groups: Sequence[np.ndarray]) -> np.ndarray:
+    """(rows, traits) columns from groups of (rows, some) numbers. 0 stands for no trait, and stays 0."""
+    hashed = [(hashes * 101 + kind) % SIZE * (hashes != 0) for kind, hashes in enumerate(groups)]
+    return np.hstack(hashed).astype(np.int32)
+
+
+def fit_weights(table: np.ndarray, gold: np.ndarray, offsets: np.ndarray, rate: float) -> np.ndarray:
+    """(SIZE,) weights whose sum over a row's traits, added to its offset, is its logit. By AdaGrad."""
+    weights, squares = torch.zeros(SIZE), torch.ones(SIZE)
+    rows, targets, given = torch.from_numpy(table), torch.from_numpy(gold).float(), torch.from_numpy(offsets)
+    generator = torch.Generator().manual_seed(0)
+    for _ in range(PASSES):
+        for batch in torch.randperm(len(rows), generator=generator).split(BATCH):
+            traits = rows[batch]
+            logits = functional.embedding_bag(traits, weights[:, None], mode="sum")[:, 0] + given[batch]
+            errors = (targets[batch] - logits.sigmoid()).repeat_interleave(traits.shape[1])
+            gradient = torch.zeros(SIZE).index_add_(0, traits.ravel(), errors)
+            squares.addcmul_(gradient, gradient)
+            weights.addcdiv_(gradient, squares.sqrt(), value=rate)
+            weights[0] = 0
+    return weights.numpy()

@@ -1,0 +1,216 @@
+"""Hits: the places where a note may be saying an entry of the lexicon."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from lib.coders.evidence.features import Features
+from lib.coders.evidence.lexicon import LONGEST_PHRASE, Lexicon
+from lib.coders.evidence.links import Speller
+from lib.coders.evidence.words import NoteWords
+
+LEAST_ODDS, PER_PASSAGE, PER_CODE, PER_ANCHOR = -9.0, 400, 2, 12
+LEAST_PLACED = 1.5  # A word such as "of" places nothing, and would stretch a hit over whatever lies between.
+REACH = 14
+OFFSETS = np.arange(-REACH, REACH + 1)
+NEARNESS = (1 - 0.02 * np.abs(OFFSETS + 0.1)).astype(np.float32)
+
+
+class Hits(NamedTuple):
+    """H hits.
+
+    Attributes:
+        codes: (H,) label columns.
+        places: (H, 1 + LONGEST_PHRASE) words of the note. The first is the anchor, the one that says most.
+            It also fills the places that a hit does not need.
+        features: A row for each hit.
+    """
+
+    codes: np.ndarray
+    places: np.ndarray
+    features: Features
+
+    def only(self, chosen: np.ndarray) -> "Hits":
+        return Hits(self.codes[chosen], self.places[chosen], self.features.rows(chosen))
+
+
+def best_of_each(groups: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
+    """The places of each group's best few scores, in order of group and then of score."""
+    order = np.argsort(groups.astype(float) * 1024 - scores.clip(-500, 500), kind="stable")
+    return order[np.arange(len(order)) - np.searchsorted(groups[order], groups[order]) < most]
+
+
+class _Words:
+    """Some entries' words end to end: each one's slot in the lexicon, and the hit that owns it."""
+
+    def __init__(self, lexicon: Lexicon, entries: np.ndarray) -> None:
+        self.lengths = lexicon.ends[entries + 1] - lexicon.ends[entries]
+        self.starts, self.owners = (
+            np.cumsum(self.lengths) - self.lengths,
+            np.arange(len(entries)).repeat(self.lengths),
+        )
+        self.order = np.arange(len(self.owners)) - self.starts[self.owners]
+        self.slots = lexicon.ends[entries][self.owners] + self.order
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values.astype(np.float32), self.starts)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values, self.starts)
+
+    def place_of_largest(self, values: np.ndarray) -> np.ndarray:
+        places = np.flatnonzero(values == self.largest(values)[self.owners])
+        return places[np.searchsorted(self.owners[places], np.arange(len(self.starts)))]
+
+
+class _Linked:
+    """A note's N words and P passages against the C lexicon words that they can stand for.
+
+    Attributes:
+        kinds: (N,) which of the U distinct stems each word is.
+        column_of: Each lexicon word's column. The last column, of zeros, is for all that are not linked.
+        strengths: (U, C + 1).
+        in_passage: (P, C + 1) the strongest link in each passage.
+        where: (P, C + 1) the word that has it.
+    """
+
+    def __init__(self, note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndarray) -> None:
+        stems, self.kinds = np.unique(note.stems, return_inverse=True)
+        links = speller.matrix(stems.tolist(), lexicon.links)
+        self.words, columns = np.unique(links.indices, return_inverse=True)
+        self.column_of = np.full(len(speller.words), len(self.words))
+        self.column_of[self.words] = np.arange(len(self.words))
+        links = csr_array((links.data, columns, links.indptr), (len(stems), len(self.words) + 1))
+        self.strengths, pairs = links.toarray(), links[self.kinds].tocoo()
+        self.in_passage = np.zeros((len(note.headings), links.shape[1]), np.float32)
+        self.where = np.zeros(self.in_passage.shape, np.int32)
+        passages = note.passages[pairs.row]
+        best = best_of_each(
+            passages.astype(np.int64) * links.shape[1] + pairs.col, pairs.data + 1e-3 * tags[pairs.row], 1
+        )
+        cells = passages[best], pairs.col[best]
+        self.in_passage[cells], self.where[cells] = pairs.data[best], pairs.row[best]
+
+
+def find_hits(note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndarray) -> Hits | None:
+    """Score every entry against every passage in one sparse product, and keep the best few at each word.
+
+    Args:
+        tags: (N,) the tagger's logits.
+    """
+    linked = _Linked(note, lexicon, speller, tags)
+    gains = csr_array(linked.in_passage[:, :-1]) @ lexicon.postings[linked.words]
+    if not gains.nnz or not len(
+        kept := np.flatnonzero(gains.data + lexicon.start[gains.indices] > LEAST_ODDS)
+    ):
+        return None
+    passages, entries = np.searchsorted(gains.indptr, kept, "right") - 1, gains.indices[kept]
+    odds = gains.data[kept] + lexicon.start[entries]
+    best = best_of_each(passages, odds, PER_PASSAGE)
+    passages, entries, odds = passages[best], entries[best], odds[best]
+
+    words = _Words(lexicon, entries)
+    cells = passages[words.owners], linked.column_of[lexicon.words[words.slots]]
+    anchors = linked.where[cells][
+        words.place_of_largest(linked.in_passage[cells] * lexicon.gains[words.slots])
+    ]
+    best = best_of_each(anchors + len(tags) * lexicon.codes[entries].astype(np.int64), odds, PER_CODE)
+    # Marked phrases and titles get places of their own, so that neither crowds the other out.
+    best = best[
+        best_of_each((2 * anchors + lexicon.records["marked"][entries])[best], odds[best], PER_ANCHOR)
+    ]
+    entries = entries[best]
+    places, features = _lined_up(note, lexicon, linked, entries, anchors[best], tags)
+    table = Features.of({"naive odds": odds[best], **features}) | lexicon.records.rows(entries)
+    return Hits(lexicon.codes[entries], places, table)
+
+
+def _lined_up(
+    note: NoteWords,
+    lexicon: Lexicon,
+    linked: _Linked,
+    entries: np.ndarray,
+    anchors: np.ndarray,
+    tags: np.ndarray,
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Give each entry's words their best matches near its anchor. Returns the places, and (H,) features."""
+    words = _Words(lexicon, entries)
+    owners, total, largest = words.owners, words.total, words.largest
+    columns = linked.column_of[lexicon.words[words.slots]]
+    gains, losses = lexicon.gains[words.slots], lexicon.losses[words.slots]
+    window = (anchors[:, None] + OFFSETS).clip(0, len(tags) - 1)
+    inside = note.in_passage(np.ones(len(tags), bool), anchors[:, None] + OFFSETS, anchors[:, None])
+    nearby = linked.strengths[linked.kinds[window][owners], columns[:, None]] * (NEARNESS * inside)[owners]
+    best = nearby.argmax(axis=1)
+    places, near = window[owners, best], nearby[np.arange(len(best)), best]
+    same = (linked.strengths[linked.kinds[places], columns] == 1) & (near > 0)
+    steps = np.diff(places, prepend=0) * (words.order > 0)
+    placed = (near > 0) & (lexicon.weights[words.slots] > LEAST_PLACED)
+    table = anchors[:, None].repeat(1 + LONGEST_PHRASE, axis=1)
+    table[owners[placed], 1 + words.order[placed]] = places[placed]
+
+    # How well each word was found, by how far from the anchor we look.
+    found = {
+        "same stem": same,
+        "near": near,
+        "in passage": linked.in_passage[note.passages[anchors][owners], columns],
+        "in note": linked.in_passage.max(axis=0)[columns],
+    }
+    whole = total(gains)
+    telling = (linked.strengths[:, :-1] * lexicon.telling[linked.words]).max(axis=1)[linked.kinds]
+    return table, {
+        "whole gain": whole,
+        **{f"share {where}": total(strength * gains) / whole for where, strength in found.items()},
+        **{f"loss {where}": total((1 - strength) * losses) for where, strength in found.items()},
+        **{f"worst gap {where}": largest((1 - strength) * gains) for where, strength in found.items()},
+        "gain near": total(near * gains),
+        "best gain near": largest(near * gains),
+        "share of same words": total(same) / words.lengths,
+        "share in order": (1 + total(same & (steps == 1))) / words.lengths,
+        "steps back": total(placed & (steps < 0)),
+        "anchor's repeats": np.bincount(linked.kinds)[linked.kinds[anchors]],
+        **_surroundings(note, table, window, inside, tags, telling),
+    }
+
+
+def _surroundings(
+    note: NoteWords,
+    places: np.ndarray,
+    window: np.ndarray,
+    in_passage: np.ndarray,
+    tags: np.ndarray,
+    telling: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """(H,) features of how a hit sits in the text: its gaps, and what the tagger makes of it and its neighbours."""
+    anchors, first, last = places[:, 0], places.min(axis=1), places.max(axis=1)
+    used = np.zeros(window.shape, bool)
+    used[np.arange(len(places))[:, None], places - anchors[:, None] + REACH] = True
+    count, chances = used.sum(axis=1), expit(tags)
+    between = (window >= first[:, None]) & (window <= last[:, None]) & in_passage
+    beside = (window >= first[:, None] - 3) & (window <= last[:, None] + 3) & ~between & in_passage
+    same_clause = np.pad(np.diff(note.pauses) + np.diff(note.passages) == 0, 1)
+    # The chance that a word of the window is still part of the same mention.
+    onward = np.where(between, 1, chances[window]) * in_passage
+    joined = np.hstack([onward[:, REACH::-1].cumprod(axis=1)[:, :0:-1], onward[:, REACH:].cumprod(axis=1)])
+    unexplained = joined * ~used * telling[window]
+    return {
+        "words": count,
+        "gaps": last - first + 1 - count,
+        "pauses": note.pauses[last] - note.pauses[first],
+        "anchor's tag": tags[anchors],
+        "mean tag": (used * tags[window]).sum(axis=1) / count,
+        "highest tag": tags[places].max(axis=1),
+        "lowest tag": tags[places].min(axis=1),
+        "tags between": (chances[window] * (between & ~used)).sum(axis=1),
+        "tags beside": (chances[window] * beside).sum(axis=1),
+        "tag before": chances[first - 1] * same_clause[first],
+        "tag after": chances[(last + 1) % len(tags)] * same_clause[last + 1],
+        "unexplained before": unexplained[:, :REACH].sum(axis=1),
+        "unexplained after": unexplained[:, REACH:].sum(axis=1),
+        "most unexplained": unexplained.max(axis=1),
+        "mention beyond": (joined * ~between).sum(axis=1),
+        "capitals": note.capitals[anchors],
+        "place in note": anchors / len(tags),
+    }

@@ -1,0 +1,1 @@
+"""Opening the runs of earlier releases. Their files are never changed."""

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data_prep.codes import Icd10, IcdO
+from lib.coders.evidence.lexicon import Sources, fit_lexicon
+from lib.coders.evidence.links import Speller, abbreviations, translations
+from lib.coders.evidence.matching import best_of_each, find_hits
+from lib.coders.evidence.mining import with_mined_marks
+from lib.coders.evidence.words import LONGEST_PASSAGE, Example, phrase, read
+
+
+def words(text):
+    return phrase(text, "en")
+
+
+@given(st.text(st.sampled_from("ab É1.,:\n \u0301\ud800")) | st.text(), st.integers(1, 80))
+def test_a_reading_is_the_texts_words_in_order(text, limit):
+    note, every = read(text, "en", limit), words(text)
+    assert tuple(note.stems) == (every[:limit] or ("",)) and note.truncated == (len(every) > limit)
+    assert all(
+        words(text[start:end]) == (stem,) for stem, (start, end) in zip(every, note.spans, strict=False)
+    )
+    assert set(np.diff(note.passages)) <= {0, 1} and len(note.headings) == note.passages[-1] + 1
+
+
+def test_passages_end_at_sentences_headings_and_a_length():
+    note = read("Fever of 38.5. No rash\nPast History:\n" + "gout " * 70, "en", 1000)
+    assert np.bincount(note.passages).tolist() == [4, 2, LONGEST_PASSAGE, 12]
+    assert note.headings == ["", "", "past history", "past history"]
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(-40, 40)), min_size=1), st.integers(1, 3))
+def test_the_best_of_each_group(pairs, most):
+    groups, scores = np.array(pairs).T
+    chosen = best_of_each(groups, scores, most)
+    for group in set(groups):
+        assert (
+            scores[chosen][groups[chosen] == group].tolist() == sorted(scores[groups == group])[::-1][:most]
+        )
+
+
+def test_words_are_linked_by_spelling_translation_and_abbreviation():
+    speller = Speller(["fotofobi", "fractur", "hepatitis"])
+    assert speller.matrix(["photophobi", "hepatitis", "rash"], {}).toarray().round().tolist() == [
+        [1, 0, 0],
+        [0, 0, 1],
+        [0, 0, 0],
+    ]
+    pairs = [(("biopsy", organ), ("excision", organ)) for organ in "abc"] + [
+        ((letter,), (letter,)) for letter in "defghi"
+    ]
+    assert set(translations(pairs)) == {"biopsy"} and set(translations(pairs)["biopsy"]) == {"excision"}
+    found = abbreviations(["He has chronic kidney disease (CKD) and a cat (XYZ)."], "en")
+    assert {short: tuple(meant) for short, meant in found.items()} == {
+        "ckd": tuple(sorted(words("chronic kidney disease")))
+    }
+
+
+def test_a_sibling_borrows_a_phrase_with_its_own_side():
+    titles = [[words("Pain in left knee")], [words("Pain in right knee")], [words("Asthma")]]
+    training = read("She has left gonalgia.", "en", 99)
+    example = Example(training, [0], [(0, np.array([2, 3]))])
+    speller = Speller(sorted({word for wordings in titles for word in wordings[0]} | set(training.stems)))
+    sources = Sources(titles, {0: [1]}, {"she": 0.001}, {}, "translations")
+    lexicon = fit_lexicon([example], sources, np.full(3, -5.0), speller)
+    hits = find_hits(
+        read("No fever. Now right gonalgia.", "en", 99), lexicon, speller, np.zeros(5, np.float32)
+    )
+    best = hits.only(hits.features["naive odds"].argmax())
+    assert best.codes == 1 and set(best.places) == {3, 4} and 2 not in hits.codes
+
+
+def test_mining_finds_the_phrase_that_goes_with_a_code_and_none_for_chance():
+    generator, examples = np.random.default_rng(0), []
+    for number in range(80):
+        filler = " ".join(generator.choice(["cough", "heart", "failure", "rest", "walks"], 6))
+        text = f"{filler}. {'Wet lung' if number < 15 else generator.choice(['Wet hair', 'Dry lung'])}."
+        examples.append(Example(read(text, "en", 99), [0] * (number < 15) + [1] * (number % 7 == 0), []))
+    assert {mined for example in with_mined_marks(examples) for mined in example.phrases()} == {
+        (0, ("wet", "lung"))
+    }
+
+
+def test_the_catalogues_hold_normal_codes_with_their_prefixes():
+    system = Icd10({"S72001A": "a", "A000": "b"})
+    assert system.catalogue() == ["A00", "A00.0", "S72", "S72.0", "S72.00", "S72.001", "S72.001A"]
+    assert Icd10({"0DTJ4ZZ": "a"}, "procedure").catalogue() == ["0DTJ", "0DTJ4ZZ"]
+    assert {"I10", "0DTJ4ZZ", "B020ZZZ"} <= set(Icd10().catalogue())
+    assert "Fever NOS" in Icd10().wordings("R50.9")
+
+
+@pytest.mark.parametrize(
+    ("code", "wording"), [("8070/3", "Escamoso"), ("8070/62", "Escamoso, metástasis - grado II")]
+)
+def test_a_tumours_missing_title_is_put_together(code, wording):
+    system = IcdO({"8070/3": "Escamoso", "8500/6": "Ductal, metástasis", "8140/32": "Adeno - grado II"})
+    assert system.wordings(code) == [wording] and code in system.catalogue()

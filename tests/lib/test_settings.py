@@ -1,0 +1,55 @@
+"""A setting either changes the model or is refused, so that no ablation is a silent no-op."""
+
+import pytest
+
+from data_prep.errors import UserError
+from lib.recipes import MODELS, SMALL, TRIALS, settings_for
+from lib.study.plan import Study
+from lib.study.tasks import Source
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "message"),
+    [
+        ("caml", {"widht": 3}, "Did you mean 'width'"),
+        ("caml", {"epochs": "2.5"}, "valid integer"),
+        ("caml", {"learning_rate": "nan"}, "finite number"),
+        ("caml", {"batch_size": 0}, "greater than or equal to 1"),
+        ("caml", {"kernels": "3,0"}, "kernels can't be"),
+        ("caml", {"shortcut": "maybe"}, "valid boolean"),
+        ("caml", {"stop_on": "macrof1"}, "Did you mean 'macro_f1'"),
+        ("caml", {"model": "laat"}, "not a setting"),
+        ("tfidf", {"encoder": "lstm"}, "setting of tfidf.*lemmas"),
+        ("hypercore", {"label_vectors": "reconciled"}, "setting of hypercore.*kernels"),
+        ("discnet", {"tokens": "plain", "lemmas": False}, "sentence_level=true needs tokens=spacy"),
+        ("discnet", {"gate": "open"}, "would change nothing here. It needs label_vectors=reconciled"),
+        ("ontological", {"levels": 1, "random_ontology": True}, "It needs levels above 1"),
+    ],
+)
+def test_a_wrong_setting_is_named(model, changes, message):
+    with pytest.raises(UserError, match=message):
+        settings_for(model, "small", changes)
+
+
+def test_typed_text_is_the_same_as_the_value():
+    typed = {"kernels": "6, 8", "shortcut": "False", "epochs": "3", "learning_rate": "1e-2"}
+    values = {"kernels": [6, 8], "shortcut": False, "epochs": 3, "learning_rate": 0.01}
+    assert settings_for("caml", "paper", typed) == settings_for("caml", "paper", values)
+
+
+def test_a_study_sets_each_setting_on_the_models_that_have_it(tiny):
+    study = Study(Source(tiny.name), 1, {"tau": "7", "epochs": "2"})
+    settings = {task.settings.model: task.settings for task in study.tasks(study.table_names(["benchmark"]))}
+    assert (settings["discnet-re"].tau, settings["caml"].epochs) == (7, 2)
+    assert settings["tfidf"] == settings_for("tfidf", "small")
+    with pytest.raises(UserError, match="setting of these models: 'tau'"):
+        Study(Source(tiny.name), 1, {"tau": "7"}, ["caml"]).table_names(["benchmark"])
+
+
+def test_the_small_recipe_slips_no_papers_part_into_another_model():
+    shared_help = {"recipe", *SMALL, *TRIALS["usual"], "attention_width", "leak", "scale_to_corpus"}
+    for model in MODELS:
+        paper, small = (settings_for(model, recipe).as_dict() for recipe in ("paper", "small"))
+        assert {name for name in paper if paper[name] != small[name]} <= shared_help
+        assert not paper.get("sampled_labels")
+    assert not shared_help & {"section_types", "sentence_level", "label_vectors", "levels", "kernels"}
