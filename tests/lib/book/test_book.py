@@ -18,7 +18,8 @@ import pytest
 from data_prep.errors import UserError
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import simulated_folder
-from lib.book import build, sources
+from lib import sources
+from lib.book import build
 from tests.support import ROOT, icdbook, papermill
 
 pytestmark = pytest.mark.slow
