@@ -159,7 +159,7 @@ print(f"95% of shuffles lie within ±{np.quantile(np.abs(chance), 0.95):.2f}")
 # **3.** Do common codes have longer vectors $u$ of their own?
 
 # %% tags=["solution"]
-own = variants["self-taught"][0].coder.weights()["codes.own"]
+own = variants["self-taught"][0].coder.weights()["reconciled.own"]
 print(
     f"correlation of rarity with the length of u: {rarity_correlation(np.linalg.norm(own, axis=1), counts):+.2f}"
 )

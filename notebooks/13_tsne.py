@@ -180,5 +180,5 @@ print(f"With {NEIGHBOURS} neighbours, perfect pairs score {purity(nearest_neighb
 # %% tags=["solution"]
 codes = chosen_codes(labels)
 for name, runs in variants.items() if live else ():
-    weights = runs[0].coder.weights()["codes.weights"][codes]
+    weights = runs[0].coder.weights()["weights"][codes]
     print(f"{name}: {purity(nearest_neighbours(weights), np.array(labels.nodes[1])[codes]):.2f}")
