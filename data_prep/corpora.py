@@ -9,16 +9,17 @@ from data_prep.prepared import prepared_about
 from data_prep.readers import mimic
 from data_prep.readers.cantemist import read_cantemist
 from data_prep.readers.codiesp import TRACKS, read_codiesp
+from data_prep.readers.medline import read_medline
 from data_prep.readers.own_notes import read_own_notes
 from data_prep.simulator.files import read_simulated
 from data_prep.splits import leak_notices, split_by_patient
 from data_prep.text.tokens import LANGUAGES
 
-NAMES = ("simulated", *TRACKS, "cantemist", *mimic.SETTINGS)
+NAMES = ("simulated", *TRACKS, "cantemist", "medline", *mimic.SETTINGS)
 
 
 def is_named(name: str) -> bool:
-    return name in NAMES or name.startswith("simulated:")
+    return name in NAMES or name.startswith(("simulated:", "medline:"))
 
 
 def load_corpus(
@@ -33,7 +34,8 @@ def load_corpus(
     """Read a corpus.
 
     Args:
-        name: One of `NAMES`, the simulator with dials (`simulated:history=0`), or a file of your own notes.
+        name: One of `NAMES`, the simulator with dials (`simulated:history=0`), a part of MEDLINE
+            (`medline:train=500`), or a file of your own notes.
         data: The folder that holds a MIMIC download.
         split: `given` (the default) keeps the published or the file's own split; `patient` makes a new one.
         system: A file's code system, `icd9`, `icd9-dx` (diagnoses only) or `icd10`. By default the codes must show it.
@@ -61,10 +63,16 @@ def load_corpus(
     elif name.startswith("simulated"):
         corpus = read_simulated(name)
     else:
-        corpus = read_cantemist() if name == "cantemist" else read_codiesp(name)
+        corpus = _read_open(name)
         if by_patient:  # The background was only cleared of the published dev and test notes.
             corpus = replace(corpus, documents=split_by_patient(corpus.documents), background=())
     return replace(corpus, notices=(*corpus.notices, *leak_notices(corpus.documents)))
+
+
+def _read_open(name: str) -> Corpus:
+    if name.startswith("medline"):
+        return read_medline(name)
+    return read_cantemist() if name == "cantemist" else read_codiesp(name)
 
 
 def _read_file(

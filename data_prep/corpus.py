@@ -53,6 +53,7 @@ class Corpus:
         background: Uncoded text, with no copy of a dev or test note.
         valid_codes: The only predictions that the shared task's scorer accepts, where that matters.
         notices: What the reader wants the user to know. They hold counts, never text or ids.
+        under_copyright: The text is open to read, but not ours to publish.
     """
 
     name: str
@@ -64,10 +65,15 @@ class Corpus:
     background: tuple[str, ...] = ()
     valid_codes: frozenset[str] | None = None
     notices: tuple[str, ...] = ()
+    under_copyright: bool = False
 
     @property
     def private(self) -> bool:
         return self.kind in ("mimic", "own")
+
+    @property
+    def quotable(self) -> bool:
+        return not (self.private or self.under_copyright)
 
     def split(self, name: str) -> list[Document]:
         """The notes of `train`, `dev` or `test`, in the corpus's order."""

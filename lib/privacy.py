@@ -11,13 +11,14 @@ from data_prep.errors import UserError
 from lib.sources import stored_result
 
 WITHHELD = (
-    "Not shown: this would quote private notes. Build with `--show-text` (or set `show_text`) to see it."
+    "Not shown: this would quote text that is private or under copyright. "
+    "Build with `--show-text` (or set `show_text`) to see it."
 )
 GPU_ERRORS = ("CUDA error: ", "cuDNN error: ", "CUDA out of memory")
 
 
 def may_show(corpus: Corpus, show_text: bool) -> bool:
-    return show_text or not corpus.private
+    return show_text or corpus.quotable
 
 
 def check_destination(corpus: Corpus, out: Path) -> None:

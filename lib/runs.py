@@ -258,7 +258,7 @@ def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | N
             by_frequency = np.broadcast_to(np.array(labels.counts[0], np.float32), scores.shape)
             frequency_map = dev_score("map", by_frequency, gold)
         metrics[split] = full_report(scores, gold, threshold)
-        if corpus.kind == "open":
+        if corpus.kind == "open" and corpus.system.name != "mesh":  # MEDLINE is no shared task.
             metrics[split] |= official_report(corpus, corpus.split(split), labels, scores, threshold)
         save_file({"logits": np.ascontiguousarray(scores)}, folder / f"{split}_scores.safetensors")
     coder.preprocessor.save(folder)

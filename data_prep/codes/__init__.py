@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from data_prep.codes.icd9 import Icd9
 from data_prep.codes.icd10 import Icd10
 from data_prep.codes.icdo import IcdO
+from data_prep.codes.mesh import MESH
 from data_prep.codes.system import CodeError, CodeSystem, Kind, Node
 
-SYSTEMS: dict[str, CodeSystem] = {"icd9": Icd9(), "icd10": Icd10(), "icdo": IcdO()}
+SYSTEMS: dict[str, CodeSystem] = {"icd9": Icd9(), "icd10": Icd10(), "icdo": IcdO(), "mesh": MESH}
 
 
 def system_of(codes: Sequence[str], top_nodes: Sequence[str]) -> str:

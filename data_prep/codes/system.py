@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from data_prep.errors import UserError
 
-Kind = Literal["diagnosis", "procedure", "morphology"]
+Kind = Literal["diagnosis", "procedure", "morphology", "subject"]
 # Coders mark a cause with a dagger and its effect with an asterisk, and end an unfinished code with a dash.
 MARKS, DASHES = "†‡+*!", "-‐‑–—"
 
@@ -31,7 +31,7 @@ class Node(NamedTuple):
 class CodeSystem(ABC):
     """The spellings, titles and tree of one system of codes. A corpus has its own as `system`."""
 
-    name: ClassVar[str]
+    name: str
 
     @abstractmethod
     def normalise(self, code: str, kind: Kind | None = None) -> str:
@@ -50,7 +50,7 @@ class CodeSystem(ABC):
         """Every normal code that a coder could give."""
 
     def kind(self, code: str) -> Kind:
-        """What a normal code stands for: a `diagnosis`, a `procedure` or a tumour's `morphology`."""
+        """What a normal code stands for: a `diagnosis`, a `procedure`, a tumour's `morphology` or a `subject`."""
         return "diagnosis"
 
     def edition(self) -> object:

@@ -29,9 +29,8 @@ class Summary:
     def of(cls, run: Run, corpus: Corpus, *splits: str, with_exports: bool = False) -> "Summary":
         record = run.record | {"jackknife": {split: jackknife(run, corpus, split) for split in splits}}
         if with_exports:
-            record["exports"] = (
-                without_headings(exports(run, corpus)) if corpus.private else exports(run, corpus)
-            )
+            exported = exports(run, corpus)
+            record["exports"] = exported if corpus.quotable else without_headings(exported)
         return cls(record)
 
     def replicates(self, metric: str, split: str) -> np.ndarray:

@@ -38,7 +38,7 @@ def coded_status(codes: Collection[str]) -> str:
 
 def why_not(corpus: Corpus) -> str:
     """Why the audit does not apply to a corpus; empty if it does."""
-    if corpus.system.name == "icdo" or corpus.name == "codiesp-p":
+    if corpus.system.name in ("icdo", "mesh") or corpus.name == "codiesp-p":
         return "This corpus has no diagnosis codes for smoking, so there is nothing to audit."
     return "" if corpus.language in CUES else "The smoking reader knows only English and Spanish."
 
