@@ -12,7 +12,7 @@ from lib.models.base import Model, Output
 from lib.models.settings import ModelSettings
 from lib.nn.attention import dot
 from lib.nn.inputs import Codes, LabelSpace, Notes, to_device
-from lib.nn.layers import IDENTITY_START_GAIN, dropout, fit_width, free_vectors, linear, projection
+from lib.nn.layers import IDENTITY_START_GAIN, dropout, fit_width, free_vectors, largest, linear, projection
 from lib.nn.loss import cross_entropy
 from lib.nn.recurrent import BiRecurrent, boundary_states
 from lib.nn.titles import mean_vectors, read_titles
@@ -195,7 +195,7 @@ class BiGru(Model):
         pooled = self.pool(queries, words, notes.lengths)  # Equation 2: (B, L, d)
         if self.settings.sentence_level:
             sentences = self.read_sentences(both_directions, notes, embedded, queries, codes)
-            pooled = torch.maximum(pooled, self.pool(queries, sentences, notes.sentence_counts))  # Equation 4
+            pooled = largest([pooled, self.pool(queries, sentences, notes.sentence_counts)])  # Equation 4
         hidden = functional.leaky_relu_(self.projection(pooled), self.settings.leak)
         return dot(hidden, weights) + codes.of(self.bias), *rewards  # Equation 8: (B, L)
 

@@ -35,6 +35,9 @@ class ModelSettings(Settings, TextSettings):
         stop_on: That dev score. `macro_f1` is Falis's: harmonic, over codes with more than five
             training notes. Both F1 criteria use a threshold of 0.5.
         sampled_labels: About how many codes each training step scores; 0 for all.
+        sampled_gradients: About how many of a note's scored codes send their gradient back through attention; 0 for
+            all. They are drawn by its size, without bias. A GPU always sends all.
+        averaging: If not 0, the weights that are scored and kept are a moving average over about this many epochs.
         precision: Of training steps. Stored scores are always computed in float32.
     """
 
@@ -60,6 +63,8 @@ class ModelSettings(Settings, TextSettings):
     patience: Size = 10
     stop_on: Criterion = "map"
     sampled_labels: Count = 0
+    sampled_gradients: Count = 0
+    averaging: Amount = 0.0
     precision: Literal["float32", "bfloat16"] = "float32"
 
     @property

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lib.nn.inputs import Notes, is_padding
-from lib.nn.kernels import faster
+from lib.nn.kernels import convolution, faster
 from lib.nn.kernels import layers as kernel
 
 IDENTITY_START_GAIN = 0.3  # For a LayerNorm that makes code vectors. At 1, attention would start saturated.
@@ -20,7 +20,7 @@ def dropout(inputs: Tensor, rate: float, training: bool) -> Tensor:
     return functional.dropout(inputs, rate, training)
 
 
-@faster(kernel.convolve)
+@faster(convolution.convolve)
 def convolve(vectors: Tensor, filters: Tensor, bias: Tensor | None) -> Tensor:
     """Along the tokens of (B, N, d) vectors. An even kernel gives one position too many, and the last is dropped."""
     convolved = functional.conv1d(vectors.mT, filters, bias, padding=filters.shape[-1] // 2)

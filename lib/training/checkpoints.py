@@ -14,6 +14,7 @@ def save_checkpoint(trainer: Any, path: Path) -> None:
     parts = {
         "network": trainer.network.state_dict(),
         "best": trainer.best,
+        "average": trainer.average.weights,
         "sampler": {"latest": trainer.sampler.latest},
     }
     parts |= {str(number): state for number, state in trainer.optimiser.state_dict()["state"].items()}
@@ -39,6 +40,8 @@ def load_checkpoint(trainer: Any, path: Path) -> list[list[float]]:
         return []
     trainer.network.load_state_dict(parts.pop("network"))
     trainer.best = parts.pop("best")
+    for name, weight in parts.pop("average", {}).items():
+        trainer.average.weights[name].copy_(weight)
     trainer.sampler.latest.copy_(parts.pop("sampler")["latest"])
     moments = {int(number): state for number, state in parts.items()}
     trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": moments})

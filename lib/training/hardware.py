@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 from torch.nn import functional
 
 from data_prep.errors import UserError
+from lib.nn import kernels
 
 CPU = torch.device("cpu")
 
@@ -75,11 +76,17 @@ def device_name(device: torch.device) -> str:
     return f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}, {torch.get_num_threads()} threads"
 
 
+def instructions(device: torch.device) -> str:
+    """Such as AVX2 or AVX512: how many numbers a processor works on at once, which decides much of its speed."""
+    return "CUDA" if device.type == "cuda" else torch.backends.cpu.get_cpu_capability()
+
+
 def arithmetic() -> dict[str, str]:
     """What decides how sums are rounded here. A processor's name does not: one name can cover several kinds."""
     capabilities = torch.cpu.get_capabilities()
     limits = ("ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS")
     return {
+        "kernels": str(kernels.VERSION),
         "torch": torch.backends.cpu.get_cpu_capability(),
         "blas": ", ".join(sorted({kind for pool in threadpool_info() if (kind := pool.get("architecture"))})),
         "instructions": " ".join(sorted(name for name, has in capabilities.items() if has is True)),

@@ -16,7 +16,9 @@ from data_prep.progress import progress
 from data_prep.text.preprocessor import EncodedNote
 from lib.models.base import Model
 from lib.models.settings import ModelSettings
+from lib.nn.kernels.gradients import sampled_gradients
 from lib.training.augment import shuffled
+from lib.training.averaging import WeightAverage
 from lib.training.batches import collate, lengths_of, stratified_batches
 from lib.training.checkpoints import load_checkpoint, save_checkpoint
 from lib.training.hardware import autocast
@@ -51,6 +53,7 @@ class Trainer:
         self.sampler = LabelSampler(network, len(notes), settings.sampled_labels)
         groups = [{"params": group} for group in network.tables_and_layers()]
         self.optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
+        self.average = WeightAverage(network, settings.averaging)
         self.history: list[Epoch] = []
         self.best = deepcopy(network.state_dict())
 
@@ -60,7 +63,9 @@ class Trainer:
             notes = [shuffled(note, self.settings.shuffle, generator) for note in notes]
         codes = self.sampler.draw(batch, targets.indices, generator)
         gold = targets.toarray()[:, codes.chosen]
-        with autocast(self.device, self.settings.precision):
+        # With numbers of its own, so that runs with and without it see the same batches and codes.
+        gradients = sampled_gradients(self.settings.sampled_gradients, generator.spawn(1)[0])
+        with autocast(self.device, self.settings.precision), gradients:
             loss, logits = self.network.loss(collate(notes, self.device), gold, codes)
         loss.backward()
         if self.settings.clip_norm:
@@ -84,6 +89,7 @@ class Trainer:
         total = torch.zeros((), device=self.device)
         for done, batch in enumerate(progress(batches, f"Epoch {number}"), start=1):
             total += self.step(batch, generator)
+            self.average.after_step(number, done, len(batches))
             if (done % STEPS_BETWEEN_CHECKS == 0 or done == len(batches)) and not total.isfinite():
                 raise diverged(self.settings, "loss", number)
         self.network.finish_epoch()
@@ -109,9 +115,10 @@ class Trainer:
                 start = time.perf_counter()
                 loss = self.epoch()
                 seconds = time.perf_counter() - start
-                self.history.append(Epoch(loss, dev_score(), seconds))
-                if self.epochs_since_best() == 0:
-                    self.best = deepcopy(self.network.state_dict())
+                with self.average.in_use():
+                    self.history.append(Epoch(loss, dev_score(), seconds))
+                    if self.epochs_since_best() == 0:
+                        self.best = deepcopy(self.network.state_dict())
                 if checkpoint:
                     save_checkpoint(self, checkpoint)
                 bar.set_postfix({f"dev {self.settings.stop_on}": self.history[-1].dev}, refresh=False)

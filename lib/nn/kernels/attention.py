@@ -1,5 +1,6 @@
 """Label attention without ever holding a notes × codes × tokens tensor."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,19 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from lib.nn.inputs import STRIDE, is_padding, rounded_up
+from lib.nn.inputs import is_padding, rounded_up
+from lib.nn.kernels.gradients import Sampling, draw_gradients, sampling_for
+from lib.nn.kernels.products import add_product, product, size_step
 
 BLOCK_SCORES = 1 << 21  # As many scores as stay in the processor's cache.
-
-
-def _weights(queries: Tensor, keys: Tensor, length: int) -> Tensor:
-    scores = product(queries, keys.T)
-    scores[:, length:] = -torch.inf
-    return scores.softmax(dim=1)
-
-
-def _with_whole_strides(rows: Tensor) -> Tensor:
-    return functional.pad(rows, (0, 0, 0, -len(rows) % STRIDE)) if len(rows) % STRIDE else rows.contiguous()
+KEPT_SCORES = 1 << 23  # A batch with no more than these keeps its weights for the backward pass.
+SAFE_POWER = 80  # Powers of 2 up to this, and their sums, fit in float32.
 
 
 def weighted_mean(queries: Tensor, keys: Tensor, values: Tensor, lengths: np.ndarray) -> Tensor:
@@ -45,58 +40,90 @@ def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, lengths: np.n
     return pooled[:, 0, :, : values.shape[-1]]
 
 
+class _Softmax:
+    """The softmax's numerators, as powers of 2, which are twice as fast as those of e. Dividing is left for later."""
+
+    def __init__(self, queries: Tensor, keys: Tensor) -> None:
+        self.queries = queries * math.log2(math.e)
+        longest_query, longest_key = (vectors.norm(dim=-1).max() for vectors in (self.queries, keys))
+        self.can_overflow = bool(longest_query * longest_key > SAFE_POWER)
+
+    def powers(self, codes: slice | Tensor, keys: Tensor, length: int) -> Tensor:
+        scores = product(_in_steps(self.queries[codes], size_step(keys.dtype)), keys.T)
+        if length < len(keys):
+            scores[:, length:] = -torch.inf
+        if self.can_overflow:
+            scores -= scores.amax(dim=1, keepdim=True)
+        return scores.exp2_()
+
+
 class _BlockedAttention(torch.autograd.Function):
-    """One note and one block of codes at a time. The backward pass works out the weights again."""
+    """One note and one block of codes at a time. For long notes, the backward pass works out the weights again."""
 
     @staticmethod
     def forward(context: Any, queries: Tensor, keys: Tensor, values: Tensor, lengths: np.ndarray) -> Tensor:
-        pooled = values.new_empty(len(keys), len(queries), values.shape[-1])
-        queries = _with_whole_strides(queries)
-        for note, tokens, codes in _blocks(lengths, len(queries)):
-            weights, block = _weights(queries[codes], keys[note, tokens], lengths[note]), pooled[note, codes]
-            block.copy_(product(weights, values[note, tokens])[: len(block)])
-        context.save_for_backward(queries, keys, values, pooled)
-        context.lengths, context.same = lengths, keys is values
+        size, step = len(queries), size_step(queries.dtype)
+        context.sampling = sampling_for(size)
+        keep = any(context.needs_input_grad) and not context.sampling and size * lengths.sum() <= KEPT_SCORES
+        softmax, kept = _Softmax(queries, keys), []
+        pooled = values.new_empty(len(keys), size, values.shape[-1])
+        totals = values.new_empty(len(keys), size, 1)
+        for note, length in enumerate(lengths.tolist()):
+            tokens = rounded_up(length, step)
+            own_keys, own_values = keys[note, :tokens], values[note, :tokens]
+            for codes in _blocks(size, tokens):
+                powers, block = softmax.powers(codes, own_keys, length), pooled[note, codes]
+                total = torch.sum(powers[: len(block)], dim=1, keepdim=True, out=totals[note, codes])
+                torch.div(product(powers, own_values)[: len(block)], total, out=block)
+                if keep:
+                    kept.append(powers)
+        context.save_for_backward(queries, keys, values, pooled, totals, *kept)
+        context.softmax, context.lengths, context.same = softmax, lengths, keys is values
         return pooled
 
     @staticmethod
     def backward(context: Any, d_pooled: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
-        queries, keys, values, pooled = context.saved_tensors
+        queries, keys, values, pooled, totals, *kept = context.saved_tensors
+        softmax, step = context.softmax, size_step(queries.dtype)
         exact = torch.promote_types(queries.dtype, torch.float32)  # Sums of many blocks need the digits.
         d_queries, d_keys = torch.zeros_like(queries, dtype=exact), torch.zeros_like(keys, dtype=exact)
         # In most models the keys are the values, and one gradient does for both.
         d_values = d_keys if context.same else torch.zeros_like(values, dtype=exact)
-        for note, tokens, codes in _blocks(context.lengths, len(queries)):
-            upstream = _with_whole_strides(d_pooled[note, codes])
-            weights = _weights(queries[codes], keys[note, tokens], context.lengths[note])
-            d_weights = product(upstream, values[note, tokens].T)
+        for note, codes, upstream in _gradients(d_pooled, context.lengths, context.sampling):
+            length, count = int(context.lengths[note]), len(upstream)
+            tokens = rounded_up(length, step)
+            own_keys, own_values = keys[note, :tokens], values[note, :tokens]
+            upstream = upstream / totals[note, codes]  # The division that the softmax left.
+            mean_gradient = _in_steps((upstream * pooled[note, codes]).sum(dim=1, keepdim=True), step)
+            upstream, own_queries = _in_steps(upstream, step), _in_steps(queries[codes], step)
+            powers = kept.pop(0) if kept else softmax.powers(codes, own_keys, length)
             # Through the softmax: each weight times (its gradient less the weighted mean gradient).
-            mean_gradient = (upstream * _with_whole_strides(pooled[note, codes])).sum(1, keepdim=True)
-            d_scores = d_weights.sub_(mean_gradient).mul_(weights)
-            d_queries[codes] += product(d_scores, keys[note, tokens])
-            d_keys[note, tokens] += product(queries[codes].T, d_scores).T
-            d_values[note, tokens] += product(upstream.T, weights).T
-        return d_queries[: pooled.shape[1]], d_keys, None if context.same else d_values, None
+            d_scores = product(upstream, own_values.T).sub_(mean_gradient).mul_(powers)
+            d_queries[codes] += product(d_scores, own_keys)[:count]
+            add_product(d_keys[note, :tokens], d_scores.T, own_queries)
+            add_product(d_values[note, :tokens], powers.T, upstream)
+        return d_queries, d_keys, None if context.same else d_values, None
 
 
-def _blocks(lengths: np.ndarray, queries: int) -> Iterator[tuple[int, slice, slice]]:
+def _blocks(codes: int, tokens: int) -> list[slice]:
+    size = rounded_up(BLOCK_SCORES // tokens, 256)
+    return [slice(first, first + size) for first in range(0, codes, size)]
+
+
+def _gradients(
+    d_pooled: Tensor, lengths: np.ndarray, sampling: Sampling | None
+) -> Iterator[tuple[int, Any, Tensor]]:
+    """A note, some of its codes, and their gradients: every block in turn, or each note's drawn codes."""
+    if sampling:
+        for note, (codes, gradients) in enumerate(draw_gradients(d_pooled, sampling)):
+            if len(codes):
+                yield note, codes, gradients
+        return
     for note, length in enumerate(lengths.tolist()):
-        tokens = rounded_up(length, STRIDE)
-        size = rounded_up(BLOCK_SCORES // tokens, 256)
-        for first in range(0, queries, size):
-            yield note, slice(tokens), slice(first, first + size)
+        for block in _blocks(d_pooled.shape[1], rounded_up(length, size_step(d_pooled.dtype))):
+            yield note, block, d_pooled[note, block]
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right`. As a 1×1 convolution, float32 runs on oneDNN, which is twice as fast on AMD CPUs."""
-    if left.dtype != torch.float32 or not left.is_cpu:
-        return left @ right
-    if not left.is_contiguous():
-        return product(right.T, left.T).T if right.T.is_contiguous() else _convolve(right.T, left).T
-    return _convolve(left, right.T)
-
-
-def _convolve(rows: Tensor, filters: Tensor) -> Tensor:
-    # The dilation changes nothing at width 1, but without it one thread alone would not get oneDNN.
-    image = rows[None, :, None].permute(0, 3, 1, 2)
-    return functional.conv2d(image, filters[:, :, None, None], dilation=2)[0, :, :, 0].T
+def _in_steps(rows: Tensor, step: int) -> Tensor:
+    """With rows of zeros added, up to a multiple of the step."""
+    return functional.pad(rows, (0, 0, 0, -len(rows) % step)) if len(rows) % step else rows.contiguous()

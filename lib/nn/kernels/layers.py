@@ -1,7 +1,8 @@
-"""Dropout, convolutions and the reading of titles, in the forms that a processor runs fastest."""
+"""Dropout, maxima and the reading of titles, in the forms that a processor runs fastest."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,17 +24,27 @@ def dropout(inputs: Tensor, rate: float, training: bool) -> Tensor:
     return inputs * kept.to(inputs.dtype)
 
 
-def convolve(vectors: Tensor, filters: Tensor, bias: Tensor | None) -> Tensor:
-    image = vectors[:, None].permute(0, 3, 1, 2)  # Channels last: the fastest layout, and no copy.
-    convolved = functional.conv2d(image, filters[:, :, None], bias, padding=(0, filters.shape[-1] // 2))
-    return convolved.permute(0, 2, 3, 1)[:, 0, : vectors.shape[1]]
-
-
 def largest(views: list[Tensor]) -> Tensor:
-    if len(views) == 1:
-        return views[0]
-    stacked = torch.stack(views, dim=1).permute(0, 3, 1, 2)
-    return functional.max_pool2d(stacked, (len(views), 1))[:, :, 0].mT
+    return views[0] if len(views) == 1 else _Largest.apply(*views)
+
+
+class _Largest(torch.autograd.Function):
+    """PyTorch's own gradient of a maximum works on booleans, which is several times as slow as on numbers."""
+
+    @staticmethod
+    def forward(context: Any, *views: Tensor) -> Tensor:
+        most = reduce(torch.maximum, views)
+        context.save_for_backward(most, *views[:-1])
+        return most
+
+    @staticmethod
+    def backward(context: Any, d_most: Tensor) -> tuple[Tensor, ...]:
+        most, *views = context.saved_tensors
+        gradients = []
+        for view in views:  # In a tie, the earlier view takes the gradient.
+            gradients.append(torch.eq(view, most, out=torch.empty_like(most)).mul_(d_most))
+            d_most = d_most - gradients[-1]
+        return *gradients, d_most
 
 
 def read_titles(read: Callable[..., Tensor], titles: np.ndarray, table: Tensor) -> Tensor:

@@ -6,9 +6,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from lib.nn.attention import attend, weighted_mean
-from lib.nn.kernels import attention
+from lib.nn.kernels import attention, plain_pytorch, products
 from lib.nn.kernels.attention import fused_attention
-from lib.nn.layers import dropout
+from lib.nn.kernels.gradients import chances_by_size, sampled_gradients
+from lib.nn.layers import convolve, dropout, largest
 from lib.nn.recurrent import BiRecurrent, packed_states
 from tests.support import needs_cuda
 
@@ -28,6 +29,11 @@ def with_gradients(function, *inputs):
     return [output, *torch.autograd.grad(output, inputs, upstream)]
 
 
+@pytest.fixture(params=["MKL", "oneDNN"])
+def either_library(request, monkeypatch):
+    monkeypatch.setattr(products, "ON_ONEDNN", request.param == "oneDNN")
+
+
 def attention_inputs(dtype=torch.float32, device="cpu"):
     torch.manual_seed(0)
     return [
@@ -45,7 +51,9 @@ def attention_inputs(dtype=torch.float32, device="cpu"):
         pytest.param(weighted_mean, torch.float32, "cuda", marks=needs_cuda),
     ],
 )
-def test_attention_matches_the_whole_matrix(function, dtype, device, monkeypatch):
+@pytest.mark.parametrize("kept", [0, 1 << 30])
+def test_attention_matches_the_whole_matrix(function, dtype, device, kept, either_library, monkeypatch):
+    monkeypatch.setattr(attention, "KEPT_SCORES", kept)
     monkeypatch.setattr(attention, "BLOCK_SCORES", 4096)
     inputs = attention_inputs(dtype, device)
     ours, plain = (
@@ -78,16 +86,16 @@ class LargestTensor(TorchDispatchMode):
 
 
 def test_no_tensor_grows_with_codes_times_tokens():
-    largest = []
-    for codes, tokens in [(4096, 1024), (8192, 2048)]:
+    sizes = []
+    for codes, tokens in [(8192, 1024), (16384, 2048)]:
         queries, states = (
             torch.randn(codes, 4, requires_grad=True),
             torch.randn(2, tokens, 4, requires_grad=True),
         )
         with LargestTensor() as watch:
             attend(queries, states, np.array([tokens, tokens])).sum().backward()
-        largest.append(watch.largest)
-    assert largest[0] == largest[1] <= attention.BLOCK_SCORES
+        sizes.append(watch.largest)
+    assert sizes[0] == sizes[1] <= attention.BLOCK_SCORES
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
@@ -112,3 +120,51 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert dropped.mean() == pytest.approx(1, abs=0.005)
     assert not torch.equal(dropped, dropout(ones, 0.2, training=True))
     assert torch.equal(dropout(ones, 0.2, training=False), ones)
+
+
+def test_huge_scores_do_not_overflow(either_library):
+    queries, keys, values = attention_inputs()
+    ours, plain = (
+        function(100 * queries, keys, values, LENGTHS) for function in (weighted_mean, plain_attention)
+    )
+    torch.testing.assert_close(ours, plain, atol=1e-3, rtol=1e-3)
+
+
+def test_sampled_gradients_are_exact_on_average(either_library):
+    inputs, draws = attention_inputs(), 400
+    # As in training, a few codes have most of the gradient.
+    upstream = torch.randn(4, 600, 13) * (2 * torch.randn(4, 600, 1)).exp()
+    exact = torch.autograd.grad(weighted_mean(*inputs, LENGTHS), inputs, upstream)
+    with sampled_gradients(40, np.random.default_rng(0)):
+        pooled = weighted_mean(*inputs, LENGTHS)
+    samples = [torch.autograd.grad(pooled, inputs, upstream, retain_graph=True) for _ in range(draws)]
+    assert samples[0][0].any(dim=1).sum() < 200
+    for wanted, drawn in zip(exact, zip(*samples, strict=True), strict=True):
+        of_one, of_mean = (drawn[0] - wanted).norm(), (torch.stack(drawn).mean(dim=0) - wanted).norm()
+        # With no bias, the error of a mean falls with the root of the number of draws.
+        assert 0 < of_mean < 2 * of_one / draws**0.5
+
+
+def test_every_code_with_a_gradient_has_a_chance_and_they_add_up():
+    sizes = (3 * torch.randn(3, 500, generator=torch.Generator().manual_seed(0))).exp()
+    sizes[2] = 0
+    chances = chances_by_size(sizes, 50)
+    assert torch.equal(chances > 0, sizes > 0) and chances.max() == 1
+    assert chances[:2].sum(dim=1).tolist() == pytest.approx([50, 50], rel=0.25)
+
+
+@pytest.mark.parametrize("tokens", [1, 23, 70])
+@pytest.mark.parametrize("kernel", [1, 5, 10, 16, 25])
+def test_the_convolution_matches_pytorchs(kernel, tokens):
+    torch.manual_seed(0)
+    inputs = [
+        torch.randn(shape).double().requires_grad_() for shape in [(2, tokens, 3), (4, 3, kernel), (4,)]
+    ]
+    torch.testing.assert_close(
+        with_gradients(convolve, *inputs), plain_pytorch()(with_gradients)(convolve, *inputs)
+    )
+
+
+def test_a_tied_maximum_sends_its_gradient_back_once():
+    views = [torch.tensor(view, requires_grad=True) for view in ([1.0, 0, 0], [1.0, 2, 0], [1.0, 2, 3])]
+    assert torch.equal(torch.stack(torch.autograd.grad(largest(views).sum(), views)), torch.eye(3))

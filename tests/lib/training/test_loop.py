@@ -41,6 +41,18 @@ def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
     assert torch.equal(trainer.network.queries, snapshots[4]) and not torch.equal(snapshots[4], snapshots[6])
 
 
+def test_the_average_is_what_is_scored_and_kept_but_training_goes_on_from_the_latest_weights():
+    plain, averaged = (trainer_of("caml", epochs=6, batch_size=1, averaging=epochs) for epochs in (0, 2))
+    seen = {plain: [], averaged: []}
+    for trainer, snapshots in seen.items():
+        trainer.fit(lambda t=trainer, s=snapshots: s.append(t.network.queries.detach().clone()) or len(s))
+    assert [epoch.loss for epoch in plain.history] == [epoch.loss for epoch in averaged.history]
+    assert torch.equal(averaged.network.queries, seen[averaged][-1])
+    # It lags behind the latest weights, on the way that they came.
+    lag = (seen[plain][-1] - seen[averaged][-1]).norm()
+    assert 0 < lag < (seen[plain][-1] - seen[plain][-4]).norm()
+
+
 def test_falis_stops_on_codes_with_more_than_five_training_notes():
     gold = Gold.of([["common", "rare"]], ["common", "rare"], [6, 5])
     scores = np.array([[1.0, -1.0]])

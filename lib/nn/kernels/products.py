@@ -1,0 +1,38 @@
+"""Matrix products, by whichever of PyTorch's two libraries is faster on this processor."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from lib.nn.inputs import STRIDE
+
+# `@` runs float32 on MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it, and is twice as fast there.
+ON_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def size_step(dtype: torch.dtype) -> int:
+    """What sizes should be multiples of. oneDNN compiles a kernel for every new shape, and MKL does not."""
+    return STRIDE if ON_ONEDNN or dtype == torch.bfloat16 else 1
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`."""
+    if not (ON_ONEDNN and left.dtype == torch.float32):
+        return left @ right
+    if not left.is_contiguous():
+        return product(right.T, left.T).T if right.T.is_contiguous() else _convolve(right.T, left).T
+    return _convolve(left, right.T)
+
+
+def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
+    """`total += left @ right`, for a total that may have more digits than they have."""
+    if size_step(left.dtype) == 1:
+        total.addmm_(left, right)
+    else:
+        total += product(left, right)
+
+
+def _convolve(rows: Tensor, filters: Tensor) -> Tensor:
+    # A product is a 1×1 convolution. The dilation changes nothing, but one thread alone gets oneDNN only with it.
+    image = rows[None, :, None].permute(0, 3, 1, 2)
+    return functional.conv2d(image, filters[:, :, None, None], dilation=2)[0, :, :, 0].T
