@@ -12,12 +12,12 @@ from data_prep.text.preprocessor import UNKNOWN
 from data_prep.text.section_types import word_counts
 from data_prep.text.settings import TokenStyle
 from lib.coders.base import Coder, Encoded, Fitted, TokenWeights, Weights
+from lib.coders.ridge import fit_ridge
+from lib.metrics.report import Gold
 from lib.nn.loss import prior_log_odds
 from lib.settings import Settings
-from lib.training.criteria import dev_score
 
-RIDGE_PENALTIES = (0.03, 0.1, 0.3, 1.0)
-MOST_FEATURES = 20_000  # Ridge regression's work grows with the cube of this, on a large corpus.
+MOST_FEATURES = 20_000  # A run holds a coefficient for each of these words and each code.
 
 
 class FrequencyCoder(Coder):
@@ -67,38 +67,25 @@ class TfidfSettings(Settings):
 class TfidfCoder(Coder):
     """Ridge regression on TF-IDF. Dev chooses the penalty, and the one slope and offset that make logits."""
 
-    name, label, colour, version = "tfidf", "TF-IDF", "#000000", 1
+    name, label, colour, version = "tfidf", "TF-IDF", "#000000", 2
     Settings = TfidfSettings
     paper = {"max_tokens": 4500}
 
-    def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
-        from sklearn.linear_model import LogisticRegression, Ridge
-
-        notes_with = np.bincount(self._counts(training).indices, minlength=len(self.preprocessor.words))
+    def problem(
+        self, corpus: Corpus, training: Encoded, dev: Encoded
+    ) -> tuple[csr_array, csr_array, csr_array, Gold]:
+        """Fit the words' weights. Returns the training notes' features and codes, and then the dev notes'."""
+        counts = self._counts(training)
+        notes_with = np.bincount(counts.indices, minlength=len(self.preprocessor.words))
         notes_with[UNKNOWN] = 0
-        self.words = np.sort(
-            np.argsort(-notes_with, kind="stable")[: np.clip(np.count_nonzero(notes_with), 1, MOST_FEATURES)]
-        )
-        self.tfidf = _weighting().fit(self._counts(training)[:, self.words])
-        targets = self.labels.targets(corpus.split("train")).toarray()
-        self.bias = targets.mean(axis=0)
-        targets -= self.bias
-        features, dev_features = self._features(training), self._features(dev)
-        dev_gold = self.labels.gold(corpus.split("dev"))
-        ridges = (Ridge(penalty, fit_intercept=False, solver="cholesky") for penalty in RIDGE_PENALTIES)
-        trials = (ridge.fit(features, targets).coef_.reshape(len(self.bias), -1).T for ridge in ridges)
-        best = max(
-            trials,
-            key=lambda coefficients: dev_score("map", dev_features @ coefficients + self.bias, dev_gold),
-        )
-        self.coefficients = np.ascontiguousarray(best, np.float32)
+        size = np.clip(np.count_nonzero(notes_with), 1, MOST_FEATURES)
+        self.words = np.sort(np.argsort(-notes_with, kind="stable")[:size])
+        self.tfidf = _weighting().fit(counts[:, self.words])
+        targets, gold = self.labels.targets(corpus.split("train")), self.labels.gold(corpus.split("dev"))
+        return self._features(training), targets, self._features(dev), gold
 
-        gold = dev_gold.present[:, : len(self.bias)].ravel()
-        if gold.any() and not gold.all():
-            platt = LogisticRegression().fit(self.score_notes(dev).reshape(-1, 1), gold)
-            slope = np.float32(max(platt.coef_.item(), 1))  # Never turn the ranking round.
-            self.coefficients *= slope
-            self.bias = slope * self.bias + np.float32(platt.intercept_.item())
+    def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
+        self.coefficients, self.bias = fit_ridge(*self.problem(corpus, training, dev))
         return Fitted()
 
     def fits_vocabulary(self) -> bool:
@@ -108,7 +95,7 @@ class TfidfCoder(Coder):
         return word_counts([note.words for note in notes], len(self.preprocessor.words))
 
     def _features(self, notes: Encoded) -> csr_array:
-        return self.tfidf.transform(self._counts(notes)[:, self.words])
+        return csr_array(self.tfidf.transform(self._counts(notes)[:, self.words]))
 
     def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
         return self._features(notes) @ self.coefficients + self.bias
