@@ -122,7 +122,7 @@ def build(
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="Where the book goes.")] = Path("_build/html"),
     show_text: Annotated[
-        bool, Option("--show-text", help="Quote MIMIC or your own notes in the book.")
+        bool, Option("--show-text", help="Quote MIMIC, MEDLINE or your own notes in the book.")
     ] = False,
     jobs: Annotated[
         int | None,
@@ -146,7 +146,7 @@ def build(
     tell_device()
     parameters = {name: value for name, value in vars(source).items() if name not in ("variant", "stamp")}
     parameters |= {"size": size, "show_text": show_text}
-    index = build_book(parameters, out, loaded.private and show_text, tell, jobs or default_jobs(loaded))
+    index = build_book(parameters, out, show_text and not loaded.quotable, tell, jobs or default_jobs(loaded))
     print(f"The book is at {index}")
 
 
@@ -193,17 +193,17 @@ def train(
     """Train one model and store the run. Prints dev scores; test scores are in run.json."""
     from data_prep.storage import check_vacant, write_json
     from lib.analysis.exports import compute_exports, without_headings
-    from lib.recipes import default_recipe, settings_for
+    from lib.recipes import settings_for
     from lib.runs import train_run
 
     chosen = {"seed": seed, **parse_changes(changes)}
     check_vacant(out)
     with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
-        settings = settings_for(model, default_recipe(loaded), chosen)
+        settings = settings_for(model, loaded, chosen)
         tell_device()
         run = train_run(loaded, settings, out)
         exported = compute_exports(run, loaded)
-        write_json(out / "exports.json", without_headings(exported) if loaded.private else exported)
+        write_json(out / "exports.json", exported if loaded.quotable else without_headings(exported))
     cut = sum(run.record["truncated"].values())
     tell(f"{cut:,} of {len(loaded.documents):,} notes were cut at {run.settings.max_tokens:,} tokens.")
     print(
@@ -409,6 +409,7 @@ def audit(
 @app.command()
 def bench(
     only: Annotated[str, Option(metavar="TEXT", help="Run only the cases with this in their name.")] = "",
+    avx2: Annotated[bool, Option("--avx2", help="Use only the instructions that most laptops have.")] = False,
     as_json: Json = False,
     device: Device = None,
 ) -> None:
@@ -416,13 +417,13 @@ def bench(
     from lib.bench.cases import run_benchmark
 
     tell_device()
-    rows = run_benchmark(only, tell)
+    rows = run_benchmark(only, avx2, tell)
     if as_json:
         print(json.dumps(list(rows), indent=1))
         return
     for row in rows:
         ratios = f"{row['speed_ratio']:.2f} times the speed and {row['memory_ratio']:.2f} of the memory"
-        print(f"{row['case']}: {ratios} of {row['baseline']}", flush=True)
+        print(f"{row['case']}, {row['instructions']}: {ratios} of {row['baseline']}", flush=True)
 
 
 def main() -> None:

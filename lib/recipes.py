@@ -1,4 +1,4 @@
-"""The models by name, a user's own among them, and the two recipes that they are trained under."""
+"""The models by name, a user's own among them, and the three recipes that they are trained under."""
 
 import sys
 import traceback
@@ -69,6 +69,26 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
+
+SMALL_CORPUS, LARGE_CORPUS = 500, 5000  # Training notes. The small recipe was chosen for the first.
+PATIENT_NOTES = 3000  # Training stops when this many have been read with no gain on dev.
+
+
+def _for_size(small: Mapping[str, Any], notes: int) -> dict[str, Any]:
+    """What the sized recipe changes in the small one, for a number of training notes."""
+    is_large = notes >= LARGE_CORPUS
+    # With more notes there are more steps, and so more noise adds up in each weight. Smaller steps offset that.
+    slower = min(1, (SMALL_CORPUS / max(1, notes)) ** 0.5)
+    return {
+        "learning_rate": float(f"{slower * small.get('learning_rate', 1):.2g}"),
+        "batch_size": 32 if is_large else 16,
+        "min_documents": 2 if is_large else 1,
+        "averaging": 2,
+        "sampled_gradients": 64,
+        "epochs": 100,
+        # A small corpus has short epochs, and a model can need a few hundred steps to find its first words.
+        "patience": min(max(3, PATIENT_NOTES // max(1, notes)), 10),
+    }
 
 
 @cache
@@ -144,7 +164,7 @@ def colour_of(name: str) -> str:
 
 def settings_for(
     model: ModelChoice,
-    recipe: str,
+    recipe: str | Corpus,
     changes: Mapping[str, object] | None = None,
     where_possible: Mapping[str, object] | None = None,
 ) -> Any:
@@ -152,6 +172,7 @@ def settings_for(
 
     Args:
         model: A name such as `caml`, your own class, or `FILE.py:CLASS`.
+        recipe: `paper` or `small`; or a corpus, for the recipe that is its default.
         changes: Settings to change, `recipe` too. One that the model lacks, or that would change nothing, is refused.
         where_possible: Changes meant for several models. They come last, and those that this one lacks are passed over.
     """
@@ -162,12 +183,21 @@ def settings_for(
         return {name: value for name, value in values.items() if name in names}
 
     shared = known(where_possible or {})
-    values = {"recipe": shared.get("recipe", changes.get("recipe", recipe)), **card.paper}
-    if values["recipe"] == "small":
+    name = recipe_name(recipe, changes | shared)
+    values: dict[str, object] = {"recipe": name, **card.paper}
+    if name in ("small", "sized"):
         values |= {**known(SMALL | TRIALS[card.trial]), **card.small}
-    if not is_ours(card.Settings) and (lost := vars(card.Settings).keys() & {*SMALL, *_USUAL, *card.paper}):
+    if name == "sized":
+        if not isinstance(recipe, Corpus):
+            raise UserError(
+                "The sized recipe follows a corpus. Give the corpus in place of the recipe's name."
+            )
+        values |= known(_for_size(values, len(recipe.split("train")))) | dict(card.sized)
+    if not is_ours(card.Settings) and (
+        lost := vars(card.Settings).keys() & {*SMALL, *_USUAL, *card.paper, *_for_size({}, 1)}
+    ):
         raise UserError(
-            f"The recipes set {min(lost)}. Give its value in your model's `small` or `paper`, not in Settings."
+            f"The recipes set {min(lost)}. Give its value in your model's `sized`, `small` or `paper`, not in Settings."
         )
     if "model" in changes:
         raise UserError("The model is not a setting.")
@@ -181,8 +211,11 @@ def settings_for(
     return settings
 
 
-def default_recipe(corpus: Corpus) -> str:
-    return "paper" if corpus.kind == "mimic" else "small"
+def recipe_name(recipe: str | Corpus, changes: Mapping[str, object] | None = None) -> str:
+    """The recipe that `settings_for` will use. MIMIC's default is `paper`, and any other corpus's is `sized`."""
+    if isinstance(recipe, Corpus):
+        recipe = "paper" if recipe.kind == "mimic" else "sized"
+    return str((changes or {}).get("recipe", recipe))
 
 
 def network_class(model: type[Model], settings: Settings) -> type[Model]:

@@ -54,7 +54,7 @@ class Settings(_Fields):
     """
 
     model: str
-    recipe: Literal["paper", "small"] = "paper"
+    recipe: Literal["paper", "small", "sized"] = "paper"
     seed: Count = 0
     max_tokens: Size = 2500
     min_documents: Size = 3
@@ -119,6 +119,7 @@ class Card:
         Settings: The class of its settings.
         paper: The published values of settings, where they are not the defaults.
         small: What it needs under the small recipe, beyond the help that all models get.
+        sized: The same for the sized recipe, which starts from the small one.
         trial: Which of the small recipe's four trials of rates and dropout was its best on dev.
     """
 
@@ -129,4 +130,5 @@ class Card:
     Settings: ClassVar[Any] = Settings
     paper: ClassVar[Mapping[str, Any]] = {}
     small: ClassVar[Mapping[str, Any]] = {}
+    sized: ClassVar[Mapping[str, Any]] = {}
     trial: ClassVar[str] = "usual"

@@ -25,14 +25,14 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
 from data_prep.codes import CodeError, Icd9, Icd10, IcdO
 from lib import plots
 from lib.analysis.corpus import hierarchy_statistics
 from lib.book.chapter import Chapter
 from lib.study.stored import stored_exports
+
+import numpy as np
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

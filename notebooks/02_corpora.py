@@ -24,8 +24,6 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from data_prep.simulator.dials import Dials
 from data_prep.text.preprocessor import preprocessor_for
 from data_prep.text.tokens import tokenizer
@@ -33,6 +31,8 @@ from lib import plots
 from lib.analysis.corpus import split_statistics, unknown_share
 from lib.analysis.examples import typical_note
 from lib.book.chapter import Chapter
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -47,6 +47,7 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # | `codiesp-d`, `codiesp-p` | 1,000 Spanish case reports, coded by professionals | ICD-10-CM, ICD-10-PCS |
 # | `codiesp-d-en` | The organisers' machine translation of those reports | ICD-10-CM |
 # | `cantemist` | 1,301 Spanish oncology cases with section headings | ICD-O |
+# | `medline` | 14,832 English journal abstracts, indexed by professionals | MeSH |
 # | `mimic3` and others | [Your own PhysioNet download](reference/mimic.md) | ICD-9-CM, ICD-10 |
 # | a file | [Your own notes](reference/own-notes.md) | ICD-9-CM, ICD-10 |
 #
@@ -54,8 +55,20 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # [dial](reference/simulator.md), so that we can check that a mechanism does what it is meant to do. A
 # score on simulated notes says nothing about hospitals.
 #
-# Whatever is fitted (vocabulary, vectors, headings, thresholds) never sees the test split. The open
-# corpora come with uncoded background text, which helps the vocabulary and the word vectors. Some of it
+# The open clinical corpora have only 500 training cases each, so MEDLINE is here for its size. Its 10,818
+# training abstracts have 8,653 different Medical Subject Headings (MeSH), with titles, a tree and a long tail, much
+# as MIMIC-III's codes do. But it is neither clinical text nor ICD, and its texts are short and have no sections.
+# `medline:train=500` keeps 500 of the training abstracts, with the same dev and test. Each smaller set is part of
+# every larger one, so you can see what more data does. The abstracts are under their publishers' copyright, so the
+# book quotes them only if you ask for that with `--show-text`.
+#
+# A hash of each abstract's PubMed id decides its split: 20% go to test and 7% to dev. We leave out the headings
+# *Male* and *Female*, which have no place in the tree. Half of the others have several places, and we take the first
+# among the diseases, or else the first of all. MeSH is up to 13 levels deep, so a heading's three ancestors are the
+# top three nodes of its branch, as a chapter, a block and a category are in ICD.
+#
+# Whatever is fitted (vocabulary, vectors, headings, thresholds) never sees the test split. CodiEsp
+# and Cantemist come with uncoded background text, which helps the vocabulary and the word vectors. Some of it
 # repeats a dev or test case under another name, so a background text is dropped if a quarter of its
 # eight-word sequences occur in those splits.
 #

@@ -25,14 +25,14 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from data_prep.text.headings import find_sections
 from data_prep.text.preprocessor import preprocessor_for
 from data_prep.text.section_types import SectionTypes, heading_counts
 from lib import plots
 from lib.analysis.corpus import heading_coverage, mapper_accuracy
 from lib.book.chapter import Chapter
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

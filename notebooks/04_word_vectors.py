@@ -25,13 +25,13 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
 from data_prep.text.preprocessor import UNKNOWN, preprocessor_for
 from data_prep.text.vectors import fit_vectors, starting_vectors, vectors_for
 from lib.analysis.corpus import mean_cosine, nearest_words
 from lib.book.chapter import Chapter
+
+import numpy as np
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -53,7 +53,7 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 chapter.source(fit_vectors)
 
 # %% [markdown]
-# Before training, each vector is set to one length. The `small` recipe also subtracts the mean vector
+# Before training, each vector is set to one length. The `small` and `sized` recipes also subtract the mean vector
 # first.
 
 # %%

@@ -24,10 +24,6 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-from scipy.special import expit
-
 from lib import plots
 from lib.analysis.examples import threshold_curve
 from lib.book.chapter import Chapter
@@ -35,6 +31,10 @@ from lib.metrics.counts import Counts
 from lib.metrics.ranking import average_precision
 from lib.metrics.report import Gold, code_sets, full_report, scaled_bands
 from lib.metrics.thresholds import tune_threshold
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

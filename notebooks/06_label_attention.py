@@ -25,15 +25,15 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-import torch
-
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.models.caml import Caml
 from lib.nn.attention import attend, attention_weights, weighted_mean
 from lib.recipes import SMALL, TRIALS, settings_for
+
+import numpy as np
+import pandas as pd
+import torch
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -43,7 +43,8 @@ chapter = Chapter(corpus, data, split, system, language, size, show_text, text_c
 # ### Two baselines
 #
 # `frequency` ignores the note and ranks codes by how common they are. `tfidf` is a ridge regression on
-# word counts, with its penalty chosen on dev. A neural model that can't beat both has learned nothing
+# word counts, with its penalty chosen on dev. Above 3,000 training notes it saves time by ignoring which
+# notes share a rare word while it solves; `lib/coders/ridge.py` explains how. A neural model that can't beat both has learned nothing
 # worth studying.
 #
 # ### Label attention
@@ -86,11 +87,12 @@ print("11 α =", (11 * attention_weights(query, states, lengths=np.array([3]))).
 print("11 v =", (11 * attend(query, states, lengths=np.array([3]))).numpy().round(3))
 
 # %% [markdown]
-# ### Two recipes
+# ### Three recipes
 #
-# The `paper` recipe has the published settings, and is the default on MIMIC. They were chosen for 47,719
-# notes, and on a few hundred they leave a model near `frequency`. The `small` recipe is the default
-# everywhere else. It gives every model the same help, and adds no paper's idea to a model that lacks it.
+# A *recipe* is a set of training settings. The `paper` recipe has the published ones, and is the default on
+# MIMIC. They were chosen for 47,719 notes, and on a few hundred they leave a model near `frequency`. So the
+# `small` recipe gives every model the same help, and adds no paper's idea to a model that lacks it. The stored
+# study uses it.
 # These are all its departures, chosen on the dev splits of CodiEsp-D and the simulator:
 #
 # | Departure | Settings | Why |
@@ -117,6 +119,22 @@ chapter.table(
 )
 
 # %% [markdown]
+# What suits 500 notes does not suit 10,000. Each step adds some noise to the weights, and with twenty times as
+# many steps in an epoch, the small recipe's high rate adds more than the data can correct. So the default on
+# every corpus but MIMIC is `sized`, which starts from `small` and follows the number of training notes, $n$:
+#
+# | Change | Settings | Why |
+# |---|---|---|
+# | Above 500 notes, the rate is multiplied by $\sqrt{500 / n}$ | `learning_rate` | Noise grows with the root of the number of steps, so this holds an epoch's noise level. |
+# | The weights that are scored and kept are an average over the last two epochs or so | `averaging` | The average has less noise than any one step's weights. |
+# | Up to 100 epochs, and a wait of $3000 / n$ of them, from 3 to 10 | `epochs`, `patience` | Training should end because dev MAP has stopped rising, and not because of a cap or a slow start. |
+# | Only about 64 of a note's codes send their gradient through attention | `sampled_gradients` | Speed. [What it costs](18_cost.ipynb) explains it, and checks that the scores hold. |
+# | From 5,000 notes, batches of 32, and no word that only one text has | `batch_size`, `min_documents` | Speed. |
+#
+# The rule for the rate was chosen on MEDLINE's dev split. To train a paper's network without our shortcuts, add
+# `--set shortcut=false --set identity_start=false`, and for DiscNet `--set leak=0`. On a few hundred notes it
+# then learns little, but [on MEDLINE it does learn](18_cost.ipynb).
+#
 # ## Experiment
 
 # %%
@@ -152,7 +170,7 @@ chapter.say(
 # ## Limits
 #
 # - The shaded token stands for a window of words round it, because that is what its state has seen.
-# - Scores under the `small` recipe compare mechanisms with one another. They are not the papers' models
+# - Scores under the `small` and `sized` recipes compare mechanisms with one another. They are not the papers' models
 #   to the letter.
 # - The papers compare with nine more systems. They are described in [the other baselines](baselines.md).
 #

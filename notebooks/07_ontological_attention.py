@@ -25,15 +25,15 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
 from lib import plots
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.models.ontological import OntologicalAttention, class_weights
 from lib.nn.layers import MultiViewConvolution
 from lib.training.batches import stratified_batches
+
+import numpy as np
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

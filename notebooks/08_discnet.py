@@ -25,9 +25,6 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import torch
-
 from data_prep.text.headings import find_sections
 from lib import plots
 from lib.analysis.examples import typical_note
@@ -35,6 +32,9 @@ from lib.book.chapter import Chapter
 from lib.models.discnet import DiscNet, ProjectedGru
 from lib.nn.layers import Embedding
 from lib.nn.recurrent import BiRecurrent, boundary_states
+
+import numpy as np
+import torch
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -95,7 +95,7 @@ chapter.source(ProjectedGru, boundary_states, DiscNet.read_sentences)
 # $$
 #
 # The paper writes equation 8 as $C V^\top$, which would be a codes × codes matrix. Only its diagonal
-# makes sense, and that is what the authors' code takes. The `small` recipe lets this ReLU leak.
+# makes sense, and that is what the authors' code takes. The `small` and `sized` recipes let this ReLU leak.
 
 # %%
 chapter.source(DiscNet.forward)

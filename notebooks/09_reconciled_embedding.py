@@ -25,14 +25,14 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-import torch
-
 from lib import plots
 from lib.book.chapter import Chapter
 from lib.metrics.report import scaled_bands
 from lib.models.discnet import DiscNetRe, ReconciledEmbedding, rarity
+
+import numpy as np
+import pandas as pd
+import torch
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
@@ -90,9 +90,9 @@ chapter.figure(
 #
 # The paper prints equation 7 as a sum. Beside a mean cross-entropy that would be several hundred thousand
 # times too strong on MIMIC-III, and the authors' code takes the mean, as we do. $k'$ is close to
-# $\exp(-\tau (k - 1) / \max k)$, so $\tau$ only has a meaning for one size of corpus. The `small` recipe
-# keeps $\max k / \tau$ as it is on MIMIC-III. One of $n$ notes weighs $1/n$ in the cross-entropy, so it
-# keeps $\lambda n$ the same too; unscaled, the reward would hardly move a gate.
+# $\exp(-\tau (k - 1) / \max k)$, so $\tau$ only has a meaning for one size of corpus. The `small` and `sized`
+# recipes keep $\max k / \tau$ as it is on MIMIC-III. One of $n$ notes weighs $1/n$ in the cross-entropy, so they
+# keep $\lambda n$ the same too; unscaled, the reward would hardly move a gate.
 
 # %%
 chapter.source(rarity, ReconciledEmbedding.forward, DiscNetRe.loss)
@@ -153,7 +153,7 @@ chapter.say(
 #
 # - A gain shows that titles help, not that the gate does. The controls, gates held open and a plain mean
 #   of the title's word vectors, are in the [ablations](11_ablations.ipynb).
-# - Under the [`small` recipe](06_label_attention.ipynb) a title starts as the mean of its word vectors
+# - Under the [`small` and `sized` recipes](06_label_attention.ipynb) a title starts as the mean of its word vectors
 #   and $W_5$ as the identity. A few hundred notes are too few to learn that from a random start.
 # - Titles share the notes' word vectors. Their words outside the vocabulary are skipped, and at most 32
 #   are read.

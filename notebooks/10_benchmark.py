@@ -24,14 +24,14 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from lib.book.chapter import Chapter
 from lib.study import trials
 from lib.study.findings import benchmark_figure
 from lib.study.intervals import paired_interval
 from lib.study.stored import stored_table
 from lib.study.summaries import jackknife
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

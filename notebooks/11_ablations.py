@@ -26,11 +26,11 @@ show_text = False
 # %% tags=["remove-input"]
 import dataclasses
 
-import pandas as pd
-
 from lib.book.chapter import Chapter
 from lib.study.scorecard import controls
 from lib.study.tables import TABLES
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

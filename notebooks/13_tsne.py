@@ -25,15 +25,15 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
 from lib import plots
 from lib.analysis.clusters import NEIGHBOURS, chosen_codes, fewest_notes, nearest_neighbours, purity
 from lib.book.chapter import Chapter
 from lib.study.claims import CLAIMS
 from lib.study.scorecard import judge
 from lib.study.stored import stored_exports
+
+import numpy as np
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

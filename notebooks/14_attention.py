@@ -26,16 +26,16 @@ show_text = False
 code = None  # Whose attention is shown. With papermill, pass it by -r.
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-from scipy.special import expit
-
 from lib import plots
 from lib.analysis import attention
 from lib.analysis.errors import DISTANCES, largest_gain, surest_error
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.study.stored import stored_exports
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

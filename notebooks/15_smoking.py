@@ -27,9 +27,6 @@ show_text = False
 code = None  # For the review queue, in place of the commonest. With papermill, pass it by -r.
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
-
 from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import read_truth
 from data_prep.storage import read_json
@@ -38,6 +35,9 @@ from lib.analysis.audit.command import share_table
 from lib.analysis.audit.smoking import read_smoking
 from lib.book.chapter import Chapter
 from lib.sources import stored_result
+
+import numpy as np
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

@@ -26,12 +26,12 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from data_prep.codes.revisions import map_back
 from data_prep.errors import UserError
 from lib.analysis.revisions import fy2008_mapping, merged_scores, rescore
 from lib.book.chapter import Chapter
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

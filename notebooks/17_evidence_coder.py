@@ -25,8 +25,6 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import pandas as pd
-
 from data_prep.errors import UserError
 from data_prep.storage import read_json
 from lib import plots
@@ -40,6 +38,8 @@ from lib.predict import predict
 from lib.sources import stored_result
 from lib.study import records
 from lib.study.stored import stored_runs
+
+import pandas as pd
 
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 

@@ -25,8 +25,7 @@ size = "quick"
 show_text = False
 
 # %% tags=["remove-input"]
-import numpy as np
-import pandas as pd
+import re
 
 from lib import plots
 from lib.bench import stored
@@ -34,29 +33,46 @@ from lib.book.chapter import Chapter
 from lib.nn.kernels.attention import BLOCK_SCORES
 from lib.training.sampling import LabelSampler
 
+import numpy as np
+import pandas as pd
+
 chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
 
 # %% [markdown]
 # ## Method
 #
-# ### Five savings
+# ### Savings that give the same numbers
+#
+# These are in `lib/nn/kernels`. Each stands in for a plain function, so a model's file does not show it.
 #
 # 1. **Attention in blocks.** The plain form writes a notes × codes × tokens tensor to memory several
 # times a step. Ours works through one note and one block of codes at a time, small enough to stay in the
-# cache, and works the weights out again in the backward pass. On a GPU, PyTorch's fused kernel does the
-# same.
-# 2. **A GRU with its gradient written out.** On a CPU, PyTorch's packed GRU spends most of a step in its
+# cache. For long notes it works the weights out again in the backward pass, and for short ones it keeps them.
+# On a GPU, PyTorch's fused kernel does the same.
+# 2. **Convolutions through the Fourier transform.** A filter that is ten tokens wide takes ten multiplications
+# for each token. Over a block of 32 tokens, its frequencies take about two.
+# 3. **A GRU with its gradient written out.** On a CPU, PyTorch's packed GRU spends most of a step in its
 # backward pass. Ours runs both directions together and leaves three operations in the backward loop. On a
 # GPU it is cuDNN's.
-# 3. **bfloat16** for matrix products, with `precision=bfloat16`, on hardware that has it. Weights, the
-# GRU's recurrence and the loss stay in float32. It is never the default.
 # 4. **Label vectors once.** They don't depend on the note, so prediction computes them once for all
 # notes.
-# 5. **Sampled labels**, with `sampled_labels`. This is the only saving that changes the loss of a step,
-# so the `paper` recipe leaves it off. Scoring always covers all codes.
 #
-# A sampled step scores the batch's gold codes and its notes' hardest wrong codes for certain, and each
-# other code with chance $p$. Weighting a code's loss by $1/p$ makes the expected loss the full one:
+# ### Savings that change a step
+#
+# On long notes a processor is already near its limit, so the only way to go much faster is to do less
+# arithmetic. Each of these is a setting, and the `paper` recipe leaves all three off. Stored scores always cover
+# all codes, in float32.
+#
+# 1. **Sampled gradients**, with `sampled_gradients`. Every code is scored, and the loss is exact. But a model
+# soon knows that nearly all codes are absent from a note, and their gradients are then tiny. So the backward
+# pass of attention draws codes by the size of their gradient, and skips the rest.
+# 2. **Sampled labels**, with `sampled_labels`. A step scores only some of the codes.
+# 3. **bfloat16** for matrix products, with `precision=bfloat16`, on hardware that has it. Weights, the
+# GRU's recurrence and the loss stay in float32. It is never the default.
+#
+# Both kinds of sample are right on average, because whatever is drawn with chance $p$ is weighted by $1/p$.
+# A step with sampled labels scores the batch's gold codes and its notes' hardest wrong codes for certain, and
+# each other code by chance. Its expected loss is the full one:
 #
 # $$
 # \mathbb{E}\Big[\frac{1}{L} \sum_{l \in \text{sample}} \frac{\ell_l}{p_l}\Big] = \frac{1}{L} \sum_l \ell_l .
@@ -74,31 +90,43 @@ chapter.source(LabelSampler.draw)
 # the kernels of `lib/nn/kernels` switched off: the whole attention matrix, packed RNNs and PyTorch's default
 # Adam. Tests show that both forms have the loss and gradients of the papers' equations.
 #
+# How fast a processor is depends much on its *instructions*. Most laptops have AVX2, which works on eight numbers
+# at once. Many servers have AVX-512, which works on sixteen, and some of those also have bfloat16. We give AVX2
+# first. `icdbook bench --avx2` holds both sides to it, through the environment variables of oneDNN, ATen, MKL and
+# OpenBLAS.
+#
 # A timed step includes collating the batch and the optimiser, at the `paper` recipe's sizes. *MIMIC
 # shape* is simulated notes with 8,929 labels on MIMIC-III's frequency curve and a table of 51,917 words,
 # in four length-sorted batches at evenly spaced quantiles of its note lengths. *CodiEsp* is four such
-# batches of CodiEsp-D. A sampled step scores about 1,024 codes. After one warm-up step, whole passes are
+# batches of CodiEsp-D. Sampled gradients draw about 256 codes a note, and sampled labels about 1,024 a step. After one warm-up step, whole passes are
 # timed for at least six seconds. Memory is the whole process's peak, libraries included.
+#
+# Two cases are of another kind. `tfidf` is timed against Omikuji 0.5.2 with Bonsai's settings, on the same
+# features of all of MEDLINE, and only our time includes choosing a penalty on dev. The other case stands for a
+# classroom's shared server: beside one busy process, training on all threads is timed against training on one.
 #
 # ## Experiment
 
 # %% tags=["remove-input"]
 bench = stored.benchmark()
-training = bench[bench.index.str.contains("training.*MIMIC shape")]
-
-# %% tags=["remove-input"]
 device = bench["device"].iloc[0]
+avx2, avx512 = (bench[bench["instructions"] == name].set_index("case") for name in ("AVX2", "AVX512"))
+training = avx2[avx2.index.str.contains("training.*MIMIC shape")]
 chapter.figure(
     plots.speed_ratios(
-        training.rename(index=lambda case: case.replace(" training", "").replace(", MIMIC shape", ""))
+        training.rename(index=lambda case: re.sub(r" training|, float32, MIMIC shape", "", case))
     ),
-    f"Stored benchmark: training at MIMIC's shape, on {device}.",
+    f"Stored benchmark: training at MIMIC's shape, with AVX2 and float32, on {device}. "
+    "A bar with only a model's name has the exact gradient.",
     alt="Bars of training speed over the baseline's for three models, each with a tick at its target.",
 )
-compared = bench[~bench.index.str.contains("growth")]
+linear = avx2.loc["tfidf training, MEDLINE"]
 chapter.table(
-    stored.readable(compared), f"Stored benchmark, on {device}. Ratios are ours over the baseline's."
+    stored.readable(avx2[~avx2.index.str.contains("growth")]),
+    f"Stored benchmark with AVX2, on {device}. Ratios are ours over the baseline's. On MEDLINE's dev split, tfidf has "
+    f"a MAP of {linear['dev_map']:.3f} and Omikuji {linear['baseline_dev_map']:.3f}.",
 )
+chapter.table(stored.readable(avx512), "Stored benchmark with AVX-512, on the same machine.")
 
 # %% [markdown]
 # ### Memory grows with tokens plus labels
@@ -107,7 +135,7 @@ chapter.table(
 # grows sixteenfold.
 
 # %% tags=["remove-input"]
-growth = bench[bench.index.str.contains("growth")]
+growth = avx2[avx2.index.str.contains("growth")]
 chapter.table(
     pd.DataFrame(
         {
@@ -117,14 +145,30 @@ chapter.table(
             "Ratio": growth["memory_ratio"].to_numpy(),
         }
     ),
-    "Stored peak memory of training, in float32, on random words and labels.",
+    "Stored peak memory of training, with AVX2 and float32, on random words and labels.",
 )
 
 # %% [markdown]
-# ### Does sampling cost accuracy?
+# ### Do sampled gradients cost accuracy?
+#
+# `icdbook study codiesp-d --table gradients --seeds 3 --set patience=3` trains each model with all 1,767 codes
+# scored, once with the exact gradient and once with 64 codes drawn for each note. The aim is to stay within 0.005
+# of dev MAP.
+
+# %% tags=["remove-input"]
+chapter.table(
+    stored.gradients(),
+    "Stored study on CodiEsp-D: dev MAP under the sized recipe, as means of three seeds. Low and High are the ends of "
+    "the difference's 95% interval over notes and seeds.",
+)
+
+# %% [markdown]
+# GRADIENT_READING
+#
+# ### Do sampled labels cost accuracy?
 #
 # `icdbook study CORPUS --table sampling --seeds 3` trains each model with all labels and with samples of
-# them. The `small` recipe samples 768. *Equal MAP* is the best dev MAP that a model's weakest variant reached
+# them. The `small` and `sized` recipes sample 768. *Equal MAP* is the best dev MAP that a model's weakest variant reached
 # with the same seed. The aim is to stay within 0.01 of exact training. Rows that we did not run are left out.
 
 # %% tags=["remove-input"]
@@ -132,16 +176,33 @@ sampling = stored.sampling()
 for name, rows in sampling.items():
     chapter.table(
         rows,
-        f"Stored study on {name}: dev split, small recipe with every model at the usual trial's rates and no leak, means of three seeds, one thread.",
+        f"Stored study on {name}: dev split, small recipe with every model at the usual trial's rates and no leak, means of three seeds, one thread with AVX-512.",
     )
 
 # %% [markdown]
+# ### Training on a large corpus
+#
+# These are the default recipe on all of MEDLINE, with one seed, on one core of an AMD EPYC with AVX2 and float32.
+# The minutes count from reading the corpus, and include fitting the word vectors and scoring dev after each epoch.
+# For comparison, `tfidf` has a dev MAP of 0.526.
+#
+# | Model | Aim for dev MAP | Minutes to reach it | Best dev MAP | Minutes in all |
+# |---|---|---|---|---|
+# | `caml` | 0.49 | 1.7 | 0.515 | 3.8, when it stopped by itself |
+# | `ontological` | 0.49 | 2.6 | 0.539 | 7.3, when we stopped it, still rising |
+# | `discnet-re` | 0.54 | 7.9 | 0.553 | 14.6, when we stopped it, level |
+#
+# The papers' networks learn here without our shortcuts too, but more slowly. With `shortcut`, `identity_start` and
+# `leak` off, and in bfloat16, `discnet-re` reached 0.534 in eight epochs, and `caml` 0.408 and `ontological` 0.391 in
+# six. All three were still rising. Earlier trials of `caml` without shortcuts, at other rates and at twice the width,
+# levelled off near 0.42.
+#
 # ### A MIMIC-III run, projected
 
 # %% tags=["remove-input"]
 chapter.table(
     stored.projected_hours(training),
-    f"Stored speeds, projected and not measured: hours for 47,719 notes, on {device}. "
+    f"Stored speeds, projected and not measured: hours for 47,719 notes, with AVX2 on {device}. "
     "DiscNet's released logs show about 25 epochs. Dev scoring and preprocessing come on top.",
 )
 
@@ -153,7 +214,7 @@ missed = stored.missed_targets(bench)
 change = pd.concat(sampling.values())["MAP less exact"]
 beyond = "; ".join(f"{name}, by {-loss:.3f}" for name, loss in change[change < -0.01].items())
 chapter.say(
-    "A target counts as met if either precision meets it. "
+    "With AVX-512, a target counts as met if either precision meets it. "
     + ("Missed: " + "; ".join(missed) + ". " if missed else "Every target for speed and memory is met. ")
     + f"Of {(change != 0).sum()} sampled variants, {(change < -0.01).sum()} lose more than 0.01 of dev MAP"
     + (f" ({beyond}): with more labels, sample more." if beyond else ".")

@@ -5,9 +5,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+import torch
+
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError
+from lib.bench.linear import linear_problem
 from lib.bench.measure import run
 from lib.bench.workloads import (
     MIMIC_LABELS,
@@ -20,10 +23,21 @@ from lib.bench.workloads import (
 from lib.models.settings import ModelSettings
 from lib.processes import ProcessDied, call_in_process
 from lib.recipes import settings_for
-from lib.training.hardware import best_device, device_name, has_bfloat16
+from lib.training.hardware import CPU, best_device, device_name, has_bfloat16, instructions
 
 MODELS = ("caml", "discnet-re", "ontological")
-SAMPLED_LABELS = 1024
+# By what a case's name says of them. The first gives the exact gradient.
+SAMPLING = {
+    "": {},
+    "sampled gradients, ": {"sampled_gradients": 256},
+    "sampled labels, ": {"sampled_labels": 1024},
+}
+HELD_TO_AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 MIMIC_TEST_NOTES, TOKENISED_NOTES = 3_372, 2_000
 Job = dict[str, Any]
 
@@ -36,10 +50,12 @@ class Group(NamedTuple):
     jobs: Callable[[], list[Job]]
 
 
-def measure(job: Job) -> dict[str, float]:
-    """Both sides get the same threads, and huge pages, without which the baselines are much slower."""
+def measure(job: Job, avx2: bool = False) -> dict[str, Any]:
+    """Both sides get the same threads and instructions, and huge pages, without which the baselines are much slower."""
     try:
-        return call_in_process(run, job, environment={"THP_MEM_ALLOC_ENABLE": "1"})
+        return call_in_process(
+            run, job, environment={"THP_MEM_ALLOC_ENABLE": "1", **(HELD_TO_AVX2 if avx2 else {})}
+        )
     except ProcessDied as death:
         cause = str(death) or "it was killed; the baselines need 8 GB"
         raise UserError(f"A benchmark process failed: {cause}") from None
@@ -49,17 +65,14 @@ def _job(workload: Workload, settings: ModelSettings, side: str = "ours", traini
     return {"task": "network", "workload": workload, "settings": settings, "side": side, "training": training}
 
 
-def _network_group(model: str, shape: str, corpus: Corpus | None, training: bool) -> Group:
+def _network_group(model: str, shape: str, corpus: Corpus | None, training: bool, bfloat16: bool) -> Group:
     settings = settings_for(model, "paper")
-    precisions: list[Any] = ["float32", "bfloat16"] if has_bfloat16(best_device()) else ["float32"]
-    samples = [0, SAMPLED_LABELS] if training and not corpus else [0]
+    samplings = SAMPLING if training and not corpus else {"": {}}
     stem = f"{model} {'training' if training else 'prediction'}"
     variants = {
-        f"{stem}, {'sampled labels, ' * bool(sample)}{precision}, {shape}": replace(
-            settings, precision=precision, sampled_labels=sample
-        )
-        for sample in samples
-        for precision in precisions
+        f"{stem}, {sampling}{precision}, {shape}": settings.changed({"precision": precision, **changes})
+        for sampling, changes in samplings.items()
+        for precision in (["float32", "bfloat16"] if bfloat16 else ["float32"])
     }
     peer = model == "caml" and find_spec("libmultilabel")
 
@@ -95,9 +108,26 @@ def _tokens_group(shape: str, read: Callable[[], Corpus]) -> Group:
     return Group("nlp.pipe", [f"tokens, lemmas and sentences, {shape}"], jobs)
 
 
-def groups(codiesp: Corpus | None) -> Iterator[Group]:
+def _busy_group(corpus: Corpus) -> Group:
+    def jobs() -> list[Job]:
+        settings = settings_for("discnet-re", corpus)
+        job = _job(real_workload(corpus, settings), settings) | {"beside_a_busy_process": True}
+        return [job | {"threads": 1}, job]
+
+    return Group("one thread beside it", ["discnet-re, all threads beside a busy process, CodiEsp"], jobs)
+
+
+def _linear_group() -> Group:
+    def jobs() -> list[Job]:
+        problem = linear_problem(load_corpus("medline"))
+        return [{"task": "linear", "side": side, "problem": problem} for side in ("peer", "ours")]
+
+    return Group("Omikuji", ["tfidf training, MEDLINE"], jobs)
+
+
+def groups(codiesp: Corpus | None, bfloat16: bool) -> Iterator[Group]:
     for training in (True, False):
-        yield from (_network_group(model, "MIMIC shape", None, training) for model in MODELS)
+        yield from (_network_group(model, "MIMIC shape", None, training, bfloat16) for model in MODELS)
     sizes = {"task": "metrics", "notes": MIMIC_TEST_NOTES, "codes": MIMIC_LABELS}
     yield Group(
         "scikit-learn",
@@ -107,22 +137,33 @@ def groups(codiesp: Corpus | None) -> Iterator[Group]:
     yield _tokens_group("MIMIC shape", lambda: mimic_shaped_corpus(TOKENISED_NOTES))
     if codiesp:
         yield _tokens_group("CodiEsp", lambda: codiesp)
-        yield from (_network_group(model, "CodiEsp", codiesp, training=True) for model in MODELS)
+        yield from (_network_group(model, "CodiEsp", codiesp, True, bfloat16) for model in MODELS)
+        yield _busy_group(codiesp)
+        if find_spec("omikuji"):
+            yield _linear_group()
     yield from map(_growth_group, MODELS)
 
 
-def run_benchmark(only: str, tell: Callable[[str], None]) -> Iterator[dict[str, Any]]:
-    """A row for each case whose name contains `only`. Ratios are ours over the baseline's."""
-    if not find_spec("libmultilabel"):
+def run_benchmark(only: str, avx2: bool, tell: Callable[[str], None]) -> Iterator[dict[str, Any]]:
+    """A row for each case whose name contains `only`. Ratios are ours over the baseline's.
+
+    Args:
+        avx2: Hold both sides to the instructions that most laptops have.
+    """
+    if avx2 and not (best_device() == CPU and torch.cpu.get_capabilities().get("avx2")):
+        raise UserError("--avx2 needs a processor with AVX2, and on a machine with a GPU also --device cpu.")
+    if not (find_spec("libmultilabel") and find_spec("omikuji")):
         tell(
-            'LibMultiLabel is not installed, so CAML is compared with plain PyTorch. `pip install ".[bench]"` adds it.'
+            "Without LibMultiLabel, CAML is compared with plain PyTorch, and without Omikuji, tfidf is left out. "
+            '`pip install ".[bench]"` adds both.'
         )
     try:
         codiesp = load_corpus("codiesp-d")
     except UserError as error:
         codiesp = None
-        tell(f"The CodiEsp cases are left out. {error}")
-    chosen = [group for group in groups(codiesp) if any(only in case for case in group.cases)]
+        tell(f"The cases on real text are left out. {error}")
+    bfloat16 = has_bfloat16(best_device()) and not avx2
+    chosen = [group for group in groups(codiesp, bfloat16) if any(only in case for case in group.cases)]
     if not chosen:
         raise UserError(
             f"No case has '{only}' in its name. Try a model, training, prediction, metric, tokens or growth."
@@ -130,10 +171,10 @@ def run_benchmark(only: str, tell: Callable[[str], None]) -> Iterator[dict[str, 
     for number, group in enumerate(chosen, start=1):
         tell(f"[{number}/{len(chosen)}] {group.cases[0]}")
         baseline_job, *jobs = group.jobs()
-        theirs = measure(baseline_job)
+        theirs = measure(baseline_job, avx2)
         for case, job in zip(group.cases, jobs, strict=True):
             if only in case:
-                ours = measure(job)
+                ours = measure(job, avx2)
                 yield {
                     "case": case,
                     "baseline": group.baseline,
@@ -142,4 +183,5 @@ def run_benchmark(only: str, tell: Callable[[str], None]) -> Iterator[dict[str, 
                     **ours,
                     **{f"baseline_{name}": value for name, value in theirs.items()},
                     "device": device_name(best_device()),
+                    "instructions": "AVX2" if avx2 else instructions(best_device()),
                 }

@@ -1,9 +1,11 @@
 """One side of one benchmark case. It runs in a process of its own."""
 
 import re
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +32,9 @@ def rate(steps: list[Callable[[], object]], items: int, wait: Callable[[], objec
     return passes * items / (time.perf_counter() - start)
 
 
-def network_rate(workload: "Workload", settings: "ModelSettings", side: str, training: bool) -> float:
+def network_rate(
+    workload: "Workload", settings: "ModelSettings", side: str, training: bool, threads: int = 0
+) -> float:
     """Notes a second through whole steps: collating, forward, and in training the loss, backward and Adam."""
     import torch
 
@@ -43,6 +47,8 @@ def network_rate(workload: "Workload", settings: "ModelSettings", side: str, tra
     from lib.training.scoring import score
 
     torch.manual_seed(0)
+    if threads:
+        torch.set_num_threads(threads)
     vectors = (
         torch.randn(workload.vocabulary, settings.vector_width)
         * settings.vector_norm
@@ -131,15 +137,29 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
+@contextmanager
+def _busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
 def run(job: dict[str, Any]) -> dict[str, float]:
     task = job.pop("task")
     if task == "files":
         from lib.bench.scale import raw_to_ids
 
         return raw_to_ids(**job) | {"megabytes": peak_megabytes()}
+    if task == "linear":
+        from lib.bench.linear import linear_rate
+
+        return linear_rate(**job) | {"megabytes": peak_megabytes()}
     rates: dict[str, Callable[..., float]] = {
         "network": network_rate,
         "metrics": metrics_rate,
         "tokens": tokens_rate,
     }
-    return {"notes_per_second": rates[task](**job), "megabytes": peak_megabytes()}
+    with _busy_process() if job.pop("beside_a_busy_process", False) else nullcontext():
+        return {"notes_per_second": rates[task](**job), "megabytes": peak_megabytes()}

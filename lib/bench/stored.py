@@ -6,19 +6,26 @@ from data_prep.simulator.catalogue import MIMIC_NOTES
 from lib.sources import stored_result
 
 EPOCHS = 25
-# By a case's name, less its precision: the least speed and the most memory, over the baseline's.
+ALL_CODES = {"caml": 4, "discnet-re": 6, "ontological": 2.5}
+# By instructions and a case's name, less its precision: the least speed and the most memory, over the baseline's.
 TARGETS = {
-    "caml training, MIMIC shape": (4, 1 / 5),
-    "discnet-re training, MIMIC shape": (5, 1 / 3),
-    "ontological training, MIMIC shape": (3.5, 1 / 3),
-    "caml training, sampled labels, MIMIC shape": (20, None),
-    "discnet-re training, sampled labels, MIMIC shape": (20, None),
-    "ontological training, sampled labels, MIMIC shape": (10, None),
-    "caml prediction, MIMIC shape": (3, None),
-    "discnet-re prediction, MIMIC shape": (3, None),
-    "ontological prediction, MIMIC shape": (3, None),
-    "metric report, MIMIC shape": (5, None),
-    "tokens, lemmas and sentences, MIMIC shape": (3, None),
+    **{
+        f"{model} training, {gradients}MIMIC shape, AVX2": (speed, 1 / 3)
+        for model, speed in ALL_CODES.items()
+        for gradients in ("", "sampled gradients, ")
+    },
+    **{f"{model} training, sampled labels, MIMIC shape, AVX2": (10, 1 / 3) for model in ALL_CODES},
+    **{f"{model} prediction, MIMIC shape, AVX2": (3, None) for model in ALL_CODES},
+    "metric report, MIMIC shape, AVX2": (5, None),
+    "tokens, lemmas and sentences, MIMIC shape, AVX2": (3, None),
+    "tfidf training, MEDLINE, AVX2": (2, None),
+    "discnet-re, all threads beside a busy process, CodiEsp, AVX2": (0.9, None),
+    "caml training, MIMIC shape, AVX512": (4, 1 / 5),
+    "discnet-re training, MIMIC shape, AVX512": (5, 1 / 3),
+    "ontological training, MIMIC shape, AVX512": (3.5, 1 / 3),
+    "caml training, sampled labels, MIMIC shape, AVX512": (20, None),
+    "discnet-re training, sampled labels, MIMIC shape, AVX512": (20, None),
+    "ontological training, sampled labels, MIMIC shape, AVX512": (10, None),
 }
 SAMPLING = {
     "CodiEsp-D": "codiesp-d",
@@ -27,7 +34,8 @@ SAMPLING = {
 
 
 def benchmark() -> pd.DataFrame:
-    rows = pd.read_json(stored_result("bench.json")).set_index("case")
+    rows = pd.read_json(stored_result("bench.json"))
+    rows.index = pd.Index(rows["case"] + ", " + rows["instructions"])
     rows["kind"] = rows.index.str.replace(r", (float32|bfloat16)", "", regex=True)
     targets = pd.DataFrame.from_dict(TARGETS, orient="index", columns=["target", "memory_target"])
     return rows.join(targets, on="kind")
@@ -77,3 +85,15 @@ def sampling() -> dict[str, pd.DataFrame]:
         seconds = rows[["Seconds an epoch", "Seconds to equal MAP"]].map("{:.1f}".format)
         tables[name] = rows[["MAP", "MAP sd"]].assign(**{"MAP less exact": rows["MAP"] - exact}).join(seconds)
     return tables
+
+
+def gradients() -> pd.DataFrame:
+    """For each model, its dev MAP with exact and with sampled gradients, and their difference's interval."""
+    scores = pd.read_csv(stored_result("codiesp-d/gradients.csv"), index_col="Model")["MAP"]
+    differences = pd.read_csv(stored_result("codiesp-d/gradients-differences.csv"))
+    rows = {
+        row.Model.partition(",")[0]: (scores[row.Less], scores[row.Model], row.Difference, row.Low, row.High)
+        for row in differences.itertuples()
+    }
+    columns = ["Exact", "64 drawn", "Difference", "Low", "High"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("Model")

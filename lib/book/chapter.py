@@ -17,7 +17,7 @@ from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from lib import plots, privacy
 from lib.book import html, parameters
-from lib.recipes import ModelChoice, default_recipe, settings_for
+from lib.recipes import ModelChoice, recipe_name, settings_for
 from lib.study.published import beside_published
 from lib.study.tasks import Source
 
@@ -69,7 +69,7 @@ class Chapter:
         self.origin = Source(str(corpus), data, split, system, language, text_column, codes_column)
         with privacy.errors_withheld(allowed=False):
             self.corpus = self.origin.load()
-        self.size, self.recipe = size, default_recipe(self.corpus)
+        self.size, self.recipe = size, recipe_name(self.corpus)
         self._quick = QUICK if (size, self.corpus.kind) == ("quick", "simulated") else {}
         self._may_show = privacy.may_show(self.corpus, str(show_text).lower() == "true")
         if not self._may_show:
@@ -89,7 +89,7 @@ class Chapter:
         display(HTML(f'<p class="corpus-banner">{html.escape(about)}</p>'))
 
     def settings(self, model: ModelChoice, **changes: object) -> Any:
-        return settings_for(model, self.recipe, changes, _unless_changed(self._quick, changes))
+        return settings_for(model, self.corpus, changes, _unless_changed(self._quick, changes))
 
     def code(self, code: object) -> str | None:
         """A notebook's parameter `code`, in its normal form."""
@@ -105,7 +105,7 @@ class Chapter:
 
         return cached_run(
             self.practice_corpus,
-            settings_for(model, "small", changes, _unless_changed(PRACTICE_CHANGES, changes)),
+            settings_for(model, self.practice_corpus, changes, _unless_changed(PRACTICE_CHANGES, changes)),
         )
 
     def run(self, model: ModelChoice, **changes: object) -> "Run":
@@ -182,10 +182,11 @@ class Chapter:
             name: {label: run.metrics[split][key] for label, key in SUMMARY.items()}
             for name, run in runs.items()
         }
+        recipes = " and ".join(dict.fromkeys(run.record["settings"]["recipe"] for run in runs.values()))
         shortened = self._quick and any(run.history for run in runs.values())
         self.table(
             pd.DataFrame(rows).T.rename_axis("Model"),
-            f"Live runs on {self.notes}: {split} split, {self.recipe} recipe, one seed, threshold tuned on dev. "
+            f"Live runs on {self.notes}: {split} split, {recipes} recipe, one seed, threshold tuned on dev. "
             + (f"At most {QUICK['epochs']} epochs. " if shortened else "")
             + "Macro-F1 is harmonic, over the codes present in the split.",
         )

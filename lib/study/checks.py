@@ -65,7 +65,9 @@ def _what_differs(first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
     differences = {
         "other data": first["corpus"]["key"] != second["corpus"]["key"],
         "another precision": first["settings"].get("precision") != second["settings"].get("precision"),
-        "another processor": any(first.get(name) != second.get(name) for name in ("device", "arithmetic")),
+        "another processor or order of sums": any(
+            first.get(name) != second.get(name) for name in ("device", "arithmetic")
+        ),
         "other packages": versions[0] != versions[1],
         "a GPU, which adds in no fixed order": best_device().type != "cpu",
     }

@@ -39,6 +39,7 @@ class Scored(NamedTuple):
     name: str
     model: str
     replicates: np.ndarray
+    recipe: str = ""
     notice: str = ""
 
 
@@ -100,7 +101,8 @@ def _of_runs(name: str, runs: Sequence[Run], corpus: Corpus, metric: str, split:
         raise UserError(f"Two runs of {name} have the same seed, which would make the interval too narrow.")
     for run in runs:
         _check_corpus(name, run.record, corpus)
-    return Scored(name, runs[0].model_name, np.array([jackknife(run, corpus, split)[metric] for run in runs]))
+    replicates = np.array([jackknife(run, corpus, split)[metric] for run in runs])
+    return Scored(name, runs[0].model_name, replicates, settings[0]["recipe"])
 
 
 def _logits(
@@ -156,7 +158,9 @@ def _of_scores(
     notice = (
         f"{name} has no score for {missing:,} of the notes, and misses all their codes." if missing else ""
     )
-    return Scored(name, name, np.array([[full_report(logits, gold, threshold)[metric], *parts]]), notice)
+    return Scored(
+        name, name, np.array([[full_report(logits, gold, threshold)[metric], *parts]]), notice=notice
+    )
 
 
 def _entry(candidate: Candidate, name: str, corpus: Corpus, metric: str, split: str) -> Scored:
@@ -178,11 +182,9 @@ def _entry(candidate: Candidate, name: str, corpus: Corpus, metric: str, split: 
     if str(candidate).startswith("stored:"):
         stored = stored_model(corpus.name, str(candidate).removeprefix("stored:"), split)
         _check_corpus(name, stored[0].record, corpus)
-        return Scored(
-            name,
-            stored[0].record["settings"]["model"],
-            np.array([run.replicates(metric, split) for run in stored]),
-        )
+        settings = stored[0].record["settings"]
+        replicates = np.array([run.replicates(metric, split) for run in stored])
+        return Scored(name, settings["model"], replicates, settings["recipe"])
     if path.is_file():
         return _of_scores(name, read_scores(path), corpus, metric, split)
     files = [*path.glob("run.json")] or sorted(path.glob("[!.]*/run.json"))
@@ -230,4 +232,6 @@ def compare(
         else "over notes. It leaves out the luck of a single seed.",
         *(entry.notice for entry in entries if entry.notice),
     ]
+    if len(recipes := {entry.recipe for entry in entries if entry.recipe}) > 1:
+        sentences.append(f"The recipes differ too ({', '.join(sorted(recipes))}), and not only the models.")
     return Comparison(metric, rows, " ".join(sentences), [colour_of(entry.model) for entry in entries])

@@ -6,7 +6,7 @@ from itertools import chain
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from lib.recipes import current_name, default_recipe, label_of, model_class
+from lib.recipes import current_name, label_of, model_class
 from lib.runs import Run, finished_run
 from lib.study.table import Row
 from lib.study.tables import TABLES
@@ -14,6 +14,7 @@ from lib.study.tasks import Source, Task
 
 ON_REQUEST = (
     "sampling",
+    "gradients",
     "trials",
     "benchmark",
     "sections",
@@ -83,7 +84,7 @@ class Study:
         return rows
 
     def task(self, row: Row, seed: int) -> Task:
-        settings = row.settings(default_recipe(self.source.load()), {**self.overrides, "seed": seed})
+        settings = row.settings(self.source.load(), {**self.overrides, "seed": seed})
         return Task(replace(self.source, variant=row.variant), settings, row.model)
 
     def tasks(self, names: Sequence[str]) -> dict[Task, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lib.recipes import default_recipe
+from lib.recipes import recipe_name
 from lib.study.intervals import as_text, paired_interval
 from lib.study.plan import Study
 from lib.study.summaries import Summary
@@ -158,7 +158,7 @@ def results(study: Study, name: str) -> Results:
     about = caption(
         table,
         corpus.name,
-        str(study.overrides.get("recipe", default_recipe(corpus))),
+        recipe_name(corpus, study.overrides),
         study.overrides,
         published,
     )

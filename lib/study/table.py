@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lib.recipes import settings_for
+from data_prep.corpus import Corpus
+from lib.recipes import recipe_name, settings_for
 from lib.settings import Settings
 
 
@@ -15,7 +16,7 @@ class Row:
     Attributes:
         published: The paper's figures, under the names of our metrics that follow the same convention.
         versus: The label of the row that this one is compared with.
-        small: Further changes under the small recipe.
+        small: Further changes under the small and sized recipes.
         variant: `fy2008` maps the corpus's codes back; anything else is dials for the simulator.
     """
 
@@ -27,9 +28,9 @@ class Row:
     small: Mapping[str, Any] = field(default_factory=dict)
     variant: str = ""
 
-    def settings(self, recipe: str, overrides: Mapping[str, object]) -> Settings:
-        recipe = str(overrides.get("recipe", recipe))
-        changes = {**self.changes, **(self.small if recipe == "small" else {}), **overrides}
+    def settings(self, recipe: str | Corpus, overrides: Mapping[str, object]) -> Settings:
+        as_published = recipe_name(recipe, overrides) == "paper"
+        changes = {**self.changes, **({} if as_published else self.small), **overrides}
         return settings_for(self.model, recipe, where_possible=changes)
 
 

@@ -42,6 +42,15 @@ def _sampling(model: str) -> list[Row]:
     return against(rows[0].label, rows)
 
 
+def _gradients(model: str) -> list[Row]:
+    """Every code is scored, as in the benchmark. So the 64 are a smaller share than under the default recipe."""
+    exact = Row(f"{model}, exact", model, {"sampled_labels": 0, "sampled_gradients": 0})
+    drawn = Row(
+        f"{model}, 64 drawn", model, {"sampled_labels": 0, "sampled_gradients": 64}, versus=exact.label
+    )
+    return [exact, drawn]
+
+
 TABLES = {
     **DISCNET_TABLES,
     **FALIS_TABLES,
@@ -105,6 +114,12 @@ TABLES = {
         "Sampled labels and bfloat16 against exact training",
         {"MAP": "map", "Seconds an epoch": "epoch_seconds", "Seconds to equal MAP": "seconds_to_equal"},
         [row for model in ("caml", "discnet-re", "ontological") for row in _sampling(model)],
+        split="dev",
+    ),
+    "gradients": Table(
+        "Sampled gradients against exact ones",
+        {"MAP": "map", "Seconds an epoch": "epoch_seconds"},
+        [row for model in ("caml", "discnet-re", "ontological") for row in _gradients(model)],
         split="dev",
     ),
 }

@@ -189,3 +189,11 @@ def test_bfloat16_trains_and_scores_close_to_float32(tiny, model):
     assert (
         0 < np.abs(exact.coder.scores(texts_of(tiny, "dev"), "bfloat16") - exact.scores("dev")).mean() < 0.03
     )
+
+
+@pytest.mark.parametrize("model", NEURAL)
+def test_the_default_recipe_learns_on_texts_of_ten_words(tiny, model):
+    cut = (replace(note, text=" ".join(note.text.split()[-10:]), evidence=()) for note in tiny.documents)
+    corpus = replace(tiny, documents=tuple(cut))
+    first, *_, last = cached_run(corpus, settings_for(model, corpus, {"epochs": 3})).history
+    assert last.loss < first.loss

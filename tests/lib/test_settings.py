@@ -1,5 +1,7 @@
 """A setting either changes the model or is refused, so that no ablation is a silent no-op."""
 
+from dataclasses import replace
+
 import pytest
 
 from data_prep.errors import UserError
@@ -41,7 +43,7 @@ def test_a_study_sets_each_setting_on_the_models_that_have_it(tiny):
     study = Study(Source(tiny.name), 1, {"tau": "7", "epochs": "2"})
     settings = {task.settings.model: task.settings for task in study.tasks(study.table_names(["benchmark"]))}
     assert (settings["discnet-re"].tau, settings["caml"].epochs) == (7, 2)
-    assert settings["tfidf"] == settings_for("tfidf", "small")
+    assert settings["tfidf"] == settings_for("tfidf", tiny)
     with pytest.raises(UserError, match="setting of these models: 'tau'"):
         Study(Source(tiny.name), 1, {"tau": "7"}, ["caml"]).table_names(["benchmark"])
 
@@ -53,3 +55,16 @@ def test_the_small_recipe_slips_no_papers_part_into_another_model():
         assert {name for name in paper if paper[name] != small[name]} <= shared_help
         assert not paper.get("sampled_labels")
     assert not shared_help & {"section_types", "sentence_level", "label_vectors", "levels", "kernels"}
+
+
+def test_the_default_recipe_follows_the_number_of_training_notes(tiny):
+    def default(notes, **changes):
+        return settings_for("caml", replace(tiny, documents=(tiny.split("train")[0],) * notes), changes)
+
+    small = settings_for("caml", "small")
+    assert default(50).learning_rate == default(500).learning_rate == small.learning_rate
+    assert default(50_000).learning_rate == pytest.approx(small.learning_rate / 10)
+    assert default(50_000, recipe="small") == small
+    assert settings_for("caml", replace(tiny, kind="mimic")) == settings_for("caml", "paper")
+    with pytest.raises(UserError, match="Give the corpus"):
+        settings_for("caml", "sized")

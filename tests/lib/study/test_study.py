@@ -30,7 +30,7 @@ from tests.support import COMMAND, CPU, icdbook, toy_network, toy_notes, wait_fo
 
 NARROW = {"width": 8, "vector_width": 8, "vector_epochs": 1, "epochs": 1, "max_tokens": 40}
 # Our own checks, and the two halves of a table that is rehearsed whole.
-NOT_REHEARSED = ("controls", "sampling", "trials", "evidence-parts", "sections", "reconciled")
+NOT_REHEARSED = ("controls", "sampling", "gradients", "trials", "evidence-parts", "sections", "reconciled")
 SLOW_ENOUGH = [
     "--set=epochs=12",
     "--set=patience=99",
@@ -134,7 +134,10 @@ def test_dry_run_trains_nothing_and_verify_notices_a_changed_run(tiny, tmp_path,
         command.verify(planned)
     (run.folder / "run.json").write_text(json.dumps(run.record | {"arithmetic": "another"}))
     command.verify(planned)
-    assert "repeats (moved 0.001, allowed 0.02, as it had another processor)" in capsys.readouterr().out
+    assert (
+        "repeats (moved 0.001, allowed 0.02, as it had another processor or order of sums)"
+        in capsys.readouterr().out
+    )
 
 
 def test_dry_run_does_not_time_a_network_in_place_of_another_model(tiny, capsys):
