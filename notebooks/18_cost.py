@@ -163,7 +163,9 @@ chapter.table(
 )
 
 # %% [markdown]
-# GRADIENT_READING
+# Each mean is within the aim. But the intervals are wider than 0.005, so three seeds on 250 dev notes can't rule
+# out a loss of that size. On MEDLINE, whose dev split is four times as large, one seed of `caml` under the default
+# recipe had 0.515 with sampled gradients and 0.512 with exact ones after ten epochs.
 #
 # ### Do sampled labels cost accuracy?
 #
@@ -221,12 +223,11 @@ chapter.say(
 )
 
 # %% [markdown]
-# The targets for exact training are met only in bfloat16. In `torch.profiler`, attention's matrix products
-# take about three fifths of an exact step of Ontological Attention, and we do seven where the plain form does
-# six. So the wider the model, the less there is to gain, and Ontological Attention gains least: its margins
-# are smaller than the noise between repeats, and a repeat often misses its two training targets.
-# With sampled labels the encoder takes about a third of a step or
-# more: the convolutions for Ontological Attention, and the GRU's loop over tokens for DiscNet.
+# With AVX2, the targets for scoring all codes are met only with sampled gradients. For the exact gradient,
+# attention on long notes takes seven matrix products where the plain form takes six, and the processor already runs
+# them near its limit. What we save there is memory traffic, so the wider the model, the less there is to gain, and
+# Ontological Attention gains least. With sampled labels, much of a step is the encoder: the convolutions for
+# Ontological Attention, and the GRU's loop over tokens for DiscNet.
 #
 # ## Limits
 #
@@ -239,6 +240,7 @@ chapter.say(
 #   2,000 simulated notes and on all of CodiEsp's text, and gains more on the repetitive simulated notes.
 # - On CodiEsp, notes and label sets are small, and the libraries themselves are much of the memory on
 #   both sides.
+# - `tfidf` keeps a coefficient for every word and code, so it takes more memory than Omikuji.
 # - The metric report is compared with scikit-learn computing only five of its figures.
 #
 # ## Exercises

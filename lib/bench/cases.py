@@ -1,6 +1,9 @@
 """The benchmark's cases, and the running of each side in turn."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -50,12 +53,23 @@ class Group(NamedTuple):
     jobs: Callable[[], list[Job]]
 
 
+@contextmanager
+def _busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
 def measure(job: Job, avx2: bool = False) -> dict[str, Any]:
     """Both sides get the same threads and instructions, and huge pages, without which the baselines are much slower."""
+    environment = {"THP_MEM_ALLOC_ENABLE": "1", **(HELD_TO_AVX2 if avx2 else {})}
+    if is_busy := job.pop("beside_a_busy_process", False):
+        environment["GOMP_SPINCOUNT"] = ""  # So that it chooses for itself, as a user's process would.
     try:
-        return call_in_process(
-            run, job, environment={"THP_MEM_ALLOC_ENABLE": "1", **(HELD_TO_AVX2 if avx2 else {})}
-        )
+        with _busy_process() if is_busy else nullcontext():
+            return call_in_process(run, job, environment=environment)
     except ProcessDied as death:
         cause = str(death) or "it was killed; the baselines need 8 GB"
         raise UserError(f"A benchmark process failed: {cause}") from None

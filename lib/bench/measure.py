@@ -1,11 +1,9 @@
 """One side of one benchmark case. It runs in a process of its own."""
 
 import re
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -137,15 +135,6 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-@contextmanager
-def _busy_process() -> Iterator[None]:
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
-        try:
-            yield
-        finally:
-            process.kill()
-
-
 def run(job: dict[str, Any]) -> dict[str, float]:
     task = job.pop("task")
     if task == "files":
@@ -161,5 +150,4 @@ def run(job: dict[str, Any]) -> dict[str, float]:
         "metrics": metrics_rate,
         "tokens": tokens_rate,
     }
-    with _busy_process() if job.pop("beside_a_busy_process", False) else nullcontext():
-        return {"notes_per_second": rates[task](**job), "megabytes": peak_megabytes()}
+    return {"notes_per_second": rates[task](**job), "megabytes": peak_megabytes()}
