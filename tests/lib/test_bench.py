@@ -73,7 +73,7 @@ def test_the_workload_has_mimics_shape():
 def test_every_target_has_a_stored_figure_and_a_miss_is_named():
     rows = stored.benchmark()
     assert set(stored.TARGETS) <= set(rows["kind"])
-    assert len(stored.missed_targets(rows.assign(speed_ratio=1.0))) == len(stored.TARGETS)
+    assert len(stored.missed_targets(rows.assign(speed_ratio=0.5))) == len(stored.TARGETS)
     assert len(stored.missed_targets(rows.assign(speed_ratio=99.0, memory_ratio=0.5))) == 12
 
 

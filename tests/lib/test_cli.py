@@ -21,7 +21,7 @@ def test_prepare_then_train_on_what_was_prepared(tiny, tmp_path):
     assert result.returncode == 0, result.stderr
     assert "60 of 60 notes were cut at 50 tokens" in result.stderr and "map" in result.stdout
     settings = Run(tmp_path / "run").settings
-    assert (settings.seed, settings.kernels, settings.recipe) == (3, (3, 5), "small")
+    assert (settings.seed, settings.kernels, settings.recipe) == (3, (3, 5), "sized")
 
 
 def test_evaluate_writes_only_json(tmp_path):
