@@ -5,8 +5,8 @@ It is taken from the live functions, not from files, because a class in a notebo
 
 import dis
 import sys
-import sysconfig
 from collections.abc import Iterator
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -15,7 +15,8 @@ import joblib
 from data_prep.storage import digest
 from lib.sources import edited_modules
 
-LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+# Packages can be installed in several places at once, but always in a folder with one of these names.
+PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 FOLLOWED = ("lib.models.", "lib.nn.", "lib.coders.")
 # Where a class keeps a function that is not a plain method.
 WRAPPERS = ("fget", "func", "__func__", "__wrapped__")
@@ -46,8 +47,9 @@ class _Walk:
         if module_name.startswith(("lib.", "data_prep.")):
             return module_name in self.edited
         file = getattr(sys.modules.get(module_name), "__file__", None) or ""
-        is_library = file.startswith(LIBRARIES) or module_name in sys.builtin_module_names
-        return module_name.partition(".")[0] == self.home or not is_library
+        package = module_name.partition(".")[0]
+        is_library = package in sys.stdlib_module_names or not PACKAGE_FOLDERS.isdisjoint(Path(file).parts)
+        return package == self.home or not is_library
 
     def visit(self, thing: Any, keep: bool) -> None:
         """`keep` says that the code which led here is the user's, so that the values it uses count too."""
