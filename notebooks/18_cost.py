@@ -196,8 +196,8 @@ for name, rows in sampling.items():
 #
 # The papers' networks learn here without our shortcuts too, but more slowly. With `shortcut`, `identity_start` and
 # `leak` off, and in bfloat16, `discnet-re` reached 0.534 in eight epochs, and `caml` 0.408 and `ontological` 0.391 in
-# six. All three were still rising. Earlier trials of `caml` without shortcuts, at other rates and at twice the width,
-# levelled off near 0.42.
+# six. All three were still rising. Without shortcuts, at a higher rate, `caml` levels off near 0.42, and doubling its
+# width does not help.
 #
 # ### A MIMIC-III run, projected
 
