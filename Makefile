@@ -51,5 +51,5 @@ notebooks/%.ipynb: notebooks/%.py | .venv/installed
 	echo "icdbook needs Python 3.11, 3.12 or 3.13 with its venv module, and none of these is one: $(PYTHONS)." >&2; \
 	echo "Install one (Debian and Ubuntu: python3-venv; macOS: brew install python@3.13), or name it: make PYTHON=..." >&2; \
 	exit 1
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[cluster,dev]"
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[cluster,dev,pretrained]"
 	touch $@

@@ -17,6 +17,7 @@ from lib.coders.evidence.coder import EvidenceCoder
 from lib.coders.labels import Labels
 from lib.coders.linear import FrequencyCoder, TfidfCoder
 from lib.coders.neural import NeuralCoder
+from lib.coders.pretrained.coder import PretrainedCoder
 from lib.fingerprints import fingerprint, is_ours
 from lib.models.base import Model
 from lib.models.caml import Caml, DrCaml
@@ -29,13 +30,16 @@ from lib.models.msatt_kg import MsattKg
 from lib.models.multirescnn import MultiResCnn
 from lib.models.mvc import MvcLda, MvcRlda
 from lib.models.ontological import OntologicalAttention
+from lib.models.plm_icd import PlmIcd
+from lib.models.pretrained import PretrainedModel
 from lib.settings import Card, Settings
+from lib.training.hardware import CPU, best_device
 
 # A model's name, a class, or `FILE.py:CLASS`.
 ModelChoice = str | type[Card]
 _OURS: tuple[type[Card], ...] = (
     *(FrequencyCoder, TfidfCoder, Caml, DrCaml, MvcLda, MvcRlda, MultiResCnn, Laat, JointLaat, HyperCore),
-    *(MsattKg, Isd, BiGru, DiscNet, DiscNetRe, OntologicalAttention, EvidenceCoder),
+    *(MsattKg, Isd, BiGru, DiscNet, DiscNetRe, OntologicalAttention, PlmIcd, EvidenceCoder),
 )
 MODELS = {model.name: model for model in _OURS}
 # The other classes that this process was given, by `NAME@FINGERPRINT`. Nothing in a run folder can add to them.
@@ -140,12 +144,12 @@ def current_name(model: type[Card]) -> str:
     return name
 
 
-def with_current_name(settings: Settings) -> Settings:
-    """The model may have been edited since the settings were made."""
+def settled(corpus: Corpus, settings: Settings) -> Settings:
+    """The settings as a run records them. The model may have been edited since they were made."""
     model = model_class(settings.model)
     if not isinstance(settings, model.Settings):
         raise UserError(f"These are not settings of {settings.model}. Make them with `settings_for`.")
-    return settings.renamed(current_name(model))
+    return coder_class(model).settled(corpus, settings.renamed(current_name(model)))
 
 
 def _declared(name: str, attribute: str, otherwise: str) -> str:
@@ -193,6 +197,8 @@ def settings_for(
                 "The sized recipe follows a corpus. Give the corpus in place of the recipe's name."
             )
         values |= known(_for_size(values, len(recipe.split("train")))) | dict(card.sized)
+    if card.on_cpu and best_device() == CPU:
+        values |= card.on_cpu
     if not is_ours(card.Settings) and (
         lost := vars(card.Settings).keys() & {*SMALL, *_USUAL, *card.paper, *_for_size({}, 1)}
     ):
@@ -225,12 +231,17 @@ def network_class(model: type[Model], settings: Settings) -> type[Model]:
     return AsReleased if model is BiGru else type(model.__name__, (model, AsReleased), {})
 
 
-def coder_for(model: type[Card], settings: Settings, labels: Labels, preprocessor: Preprocessor) -> Coder:
+def coder_class(model: type[Card]) -> Any:
+    """The kind of coder that a network needs round it. Any other model is a coder itself."""
     if issubclass(model, Model):
-        return NeuralCoder(settings, labels, preprocessor, network_class(model, settings))
-    assert issubclass(model, Coder)
-    return model(settings, labels, preprocessor)
+        return PretrainedCoder if issubclass(model, PretrainedModel) else NeuralCoder
+    return model
+
+
+def coder_for(model: type[Card], settings: Settings, labels: Labels, preprocessor: Preprocessor) -> Coder:
+    network = [network_class(model, settings)] if issubclass(model, Model) else []
+    return coder_class(model)(settings, labels, preprocessor, *network)
 
 
 def labels_for(model: type[Card], corpus: Corpus, settings: Settings) -> Labels:
-    return (model if issubclass(model, Coder) else NeuralCoder).labels_for(corpus, settings)
+    return coder_class(model).labels_for(corpus, settings)

@@ -42,7 +42,7 @@ from lib.recipes import (
     current_name,
     labels_for,
     model_class,
-    with_current_name,
+    settled,
 )
 from lib.settings import Card, Settings
 from lib.training.criteria import dev_score
@@ -214,7 +214,7 @@ def _opened(folder: Path, settings: Settings) -> Run:
 
 def cached_run(corpus: Corpus, settings: Settings) -> Run:
     """The run for these settings and data, trained now unless it is in the cache. A killed run resumes."""
-    settings = with_current_name(settings)
+    settings = settled(corpus, settings)
     key = run_key(corpus.key, settings)
     checkpoint = cache_folder("checkpoints") / f"{key}.safetensors"
     folder = cached("runs", key, lambda draft: _write_run(corpus, settings, draft, checkpoint), _is_whole)
@@ -223,14 +223,14 @@ def cached_run(corpus: Corpus, settings: Settings) -> Run:
 
 
 def finished_run(corpus: Corpus, settings: Settings) -> Run | None:
-    settings = with_current_name(settings)
+    settings = settled(corpus, settings)
     folder = cache_folder("runs") / run_key(corpus.key, settings)
     return _opened(folder, settings) if _is_whole(folder) else None
 
 
 def train_run(corpus: Corpus, settings: Settings, folder: Path) -> Run:
     """Train into a new folder, which appears only once the run is whole."""
-    settings = with_current_name(settings)
+    settings = settled(corpus, settings)
     with new_folder(Path(folder)) as draft:
         _write_run(corpus, settings, draft)
     return _opened(folder, settings)

@@ -120,6 +120,7 @@ class Card:
         paper: The published values of settings, where they are not the defaults.
         small: What it needs under the small recipe, beyond the help that all models get.
         sized: The same for the sized recipe, which starts from the small one.
+        on_cpu: What it needs, under any recipe, on a machine with no GPU.
         trial: Which of the small recipe's four trials of rates and dropout was its best on dev.
     """
 
@@ -131,4 +132,5 @@ class Card:
     paper: ClassVar[Mapping[str, Any]] = {}
     small: ClassVar[Mapping[str, Any]] = {}
     sized: ClassVar[Mapping[str, Any]] = {}
+    on_cpu: ClassVar[Mapping[str, Any]] = {}
     trial: ClassVar[str] = "usual"

@@ -1,8 +1,13 @@
 """What several test files need."""
 
+import atexit
+import shutil
+import string
 import subprocess
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import nbformat
@@ -34,9 +39,45 @@ def icdbook(*arguments, **options):
 
 def quick_settings(model, recipe="small", **changes):
     narrow = {"width": 16, "vector_width": 16, "vector_epochs": 1, "epochs": 2, "max_tokens": 150}
+    narrow["pretrained"] = str(toy_encoder()) if model == "plm-icd" else ""
     return settings_for(
         model, recipe, changes, {name: narrow[name] for name in narrow.keys() - changes.keys()}
     )
+
+
+def save_toy_encoder(folder, seed=0):
+    """A BERT of one narrow layer with random weights, whose pieces are letters and a few words."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    characters = string.ascii_lowercase + string.digits
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        "heart",
+        "fail",
+        "##ure",
+        "the",
+        *string.punctuation,
+    ]
+    pieces += [*characters, *(f"##{character}" for character in characters)]
+    sizes = {"hidden_size": 8, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1}
+    network = BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=128, **sizes))
+    generator = torch.Generator().manual_seed(seed)
+    for _, weight in sorted(network.state_dict().items()):
+        weight.normal_(0, 0.5, generator=generator)
+    network.save_pretrained(folder)
+    BertTokenizer({piece: place for place, piece in enumerate(pieces)}).save_pretrained(folder)
+    return folder
+
+
+@cache
+def toy_encoder():
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return save_toy_encoder(Path(folder))
 
 
 def toy_labels():

@@ -3,11 +3,8 @@
 It holds no note text and no note's codes. It does name section headings, which can be any line of a note.
 """
 
-from copy import copy
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from data_prep.corpus import Corpus
 from data_prep.storage import cached, digest, read_json, write_json
@@ -28,11 +25,9 @@ def _network_exports(coder: NeuralCoder) -> dict[str, Any]:
     norms = gate_norms(coder.network)
     exports: dict[str, Any] = {"gate_norms": None if norms is None else norms.astype(float).round(4).tolist()}
     if "queries" in dict(coder.network.named_parameters()):
-        # The same seed gives the same starting queries, which do not depend on the word vectors.
-        fresh, labels = copy(coder), coder.network.labels
-        fresh.build(np.zeros(coder.network.table.shape, np.float32), labels, labels.graphs)
-        queries = [side.network.get_parameter("queries").detach().cpu().numpy() for side in (coder, fresh)]
-        if queries[0].ndim == 2 and len(queries[0]) == len(labels):
+        networks = coder.network, coder.untrained()
+        queries = [network.get_parameter("queries").detach().cpu().numpy() for network in networks]
+        if queries[0].ndim == 2 and len(queries[0]) == len(coder.labels.codes):
             exports["clustering"] = clustering(coder.labels, *queries)
     return exports
 

@@ -57,6 +57,11 @@ class Coder(Card, ABC):
         self.settings, self.labels, self.preprocessor = settings, labels, preprocessor
 
     @staticmethod
+    def settled(corpus: Corpus, settings: Any) -> Any:
+        """The settings with all filled in that was left open, so that they decide a run's result."""
+        return settings
+
+    @staticmethod
     def labels_for(corpus: Corpus, settings: Any) -> Labels:
         """The codes that such a coder gives."""
         return Labels.of(corpus, settings.seed if getattr(settings, "random_ontology", False) else None)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy.sparse import csr_array
+from torch import Tensor, nn
 
 from data_prep.corpus import Corpus
 from data_prep.text.preprocessor import PADDING, UNKNOWN, Preprocessor
@@ -24,7 +25,8 @@ from lib.training.loop import Trainer, diverged
 from lib.training.scoring import score
 
 TITLE_TOKENS = 32
-GRAPH = "graphs."
+GRAPH, WORD_VECTORS = "graphs.", "embedding.words.weight"
+Vectors = np.ndarray | nn.Module  # (vocabulary, width) word vectors, or a module that takes their place.
 
 
 class NeuralCoder(Coder):
@@ -41,27 +43,42 @@ class NeuralCoder(Coder):
             row[: len(known)] = known
         return LabelSpace(self.labels.documents, *self.labels.hierarchy(), titles, self.labels.nodes)
 
-    def build(self, vectors: np.ndarray, labels: LabelSpace, graphs: Mapping[str, np.ndarray]) -> None:
+    # What a network reads. A pretrained encoder changes these four.
+
+    def starting_vectors(self, corpus: Corpus) -> Vectors:
+        settings = self.settings
+        vectors = vectors_for(corpus, self.preprocessor, settings.vector_width, settings.vector_epochs)
+        return starting_vectors(vectors, settings.vector_norm, settings.centre_vectors)
+
+    def stored_vectors(self, weights: Weights) -> Vectors:
+        return weights[WORD_VECTORS]
+
+    def graphs(self, labels: LabelSpace, targets: csr_array) -> Mapping[str, np.ndarray]:
+        return self.model.graphs(labels, targets)
+
+    def network_inputs(self, notes: Encoded) -> Encoded:
+        return notes
+
+    def new_network(self, vectors: Vectors, labels: LabelSpace) -> Model:
         torch.manual_seed(self.settings.seed)
-        section_types = len(self.preprocessor.types.headings)
-        self.network = self.model(
-            self.settings, replace(labels, graphs=graphs), torch.tensor(vectors), section_types
-        )
-        self.network.to(best_device())
+        start = torch.tensor(vectors) if isinstance(vectors, np.ndarray) else vectors
+        return self.model(self.settings, labels, start, len(self.preprocessor.types.headings))
+
+    def build(self, vectors: Vectors, labels: LabelSpace, graphs: Mapping[str, np.ndarray]) -> None:
+        self.network = self.new_network(vectors, replace(labels, graphs=graphs)).to(best_device())
+
+    def untrained(self) -> Model:
+        """The network as it started. The same seed gives the same weights, which do not depend on the vectors."""
+        return self.new_network(self.stored_vectors(self.weights()), self.network.labels)
 
     def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
-        settings, labels, targets = (
-            self.settings,
-            self.label_space(),
-            self.labels.targets(corpus.split("train")),
-        )
-        vectors = vectors_for(corpus, self.preprocessor, settings.vector_width, settings.vector_epochs)
-        vectors = starting_vectors(vectors, settings.vector_norm, settings.centre_vectors)
-        self.build(vectors, labels, self.model.graphs(labels, targets))
-        trainer, gold = Trainer(self.network, training, targets), self.labels.gold(corpus.split("dev"))
+        settings, labels = self.settings, self.label_space()
+        targets, gold = self.labels.targets(corpus.split("train")), self.labels.gold(corpus.split("dev"))
+        self.build(self.starting_vectors(corpus), labels, self.graphs(labels, targets))
+        trainer = Trainer(self.network, self.network_inputs(training), targets)
 
         def on_dev() -> float:
-            scores = score(self.network, dev)
+            scores = self.score_notes(dev)
             # The loss is taken before each step, so it can't show that the last step was too large.
             if not np.isfinite(scores).all():
                 raise diverged(settings, "scores", len(trainer.history) + 1)
@@ -77,11 +94,11 @@ class NeuralCoder(Coder):
         return len(self.network.table) == len(self.preprocessor.words)
 
     def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
-        return score(self.network, notes, precision)
+        return score(self.network, self.network_inputs(notes), precision)
 
     def token_weights(self, notes: Encoded, columns: Sequence[np.ndarray]) -> TokenWeights:
         """A code's attention, as the mean of its heads; or for a model that does not call `attend`, saliency."""
-        network = self.network.eval()
+        network, notes = self.network.eval(), self.network_inputs(notes)
         for batch in scoring_batches(lengths_of(notes)):
             collated = collate([notes[place] for place in batch], self.device)
             codes = Codes(
@@ -136,7 +153,7 @@ class NeuralCoder(Coder):
 
     def restore(self, weights: Weights) -> None:
         graphs = {name.removeprefix(GRAPH): weights[name] for name in weights if name.startswith(GRAPH)}
-        self.build(weights["embedding.words.weight"], self.label_space(), graphs)
+        self.build(self.stored_vectors(weights), self.label_space(), graphs)
         self.network.load_state_dict(
             {name: torch.tensor(weights[name]) for name in self.network.state_dict()}
         )

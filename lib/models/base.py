@@ -41,15 +41,19 @@ class Model(Card, nn.Module):
 
     Settings = ModelSettings
     settings: Any
+    embedding: Any
     encoder: Any
 
     def __init__(
-        self, settings: ModelSettings, labels: LabelSpace, vectors: Tensor, section_types: int
+        self, settings: ModelSettings, labels: LabelSpace, vectors: Tensor | nn.Module, section_types: int
     ) -> None:
+        """`vectors` are the words' starting vectors, or a module that takes the place of looking them up."""
         super().__init__()
         self.settings, self.labels = settings, labels
-        rates = settings.embedding_dropout, settings.section_dropout
-        self.embedding = Embedding(vectors, section_types, *rates, frozen=settings.freeze_vectors)
+        if isinstance(vectors, Tensor):
+            rates = settings.embedding_dropout, settings.section_dropout
+            vectors = Embedding(vectors, section_types, *rates, frozen=settings.freeze_vectors)
+        self.embedding = vectors
         self._remembered: dict[str, Sequence[Tensor]] = {}
         self.register_load_state_dict_post_hook(lambda model, _: model._remembered.clear())
         self.build()
@@ -134,7 +138,7 @@ class Model(Card, nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return self.table.device
+        return next(self.parameters()).device
 
     @cached_property
     def all_codes(self) -> Codes:
@@ -155,8 +159,12 @@ class Model(Card, nn.Module):
             self._remembered.clear()
         return super().train(mode)
 
-    def tables_and_layers(self) -> tuple[list[nn.Parameter], list[nn.Parameter]]:
-        """The parameters with a row for each word, section type or code; and those that all rows share."""
+    def rate_groups(self) -> list[tuple[list[nn.Parameter], float]]:
+        """Groups of parameters, each with its share of the learning rate.
+
+        First come those with a row for each word, section type or code, and then those that all rows share.
+        """
         layers = (layer for layer in self.modules() if isinstance(layer, SHARED_LAYERS))
         shared = dict.fromkeys(weight for layer in layers for weight in layer.parameters())
-        return [weight for weight in self.parameters() if weight not in shared], list(shared)
+        tables = [weight for weight in self.parameters() if weight not in shared]
+        return [(tables, 1), (list(shared), self.settings.shared_rate)]

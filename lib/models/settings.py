@@ -26,7 +26,7 @@ class ModelSettings(Settings, TextSettings):
         learning_rate: Adam's rate.
         shared_rate: The share of that rate for layers that all codes and words share. The tables
             with a row for each word, code or section type always get the whole rate.
-        schedule: How the rate changes: not at all, or as in DiscNet's released code, LAAT or ISD.
+        schedule: How the rate changes: not at all, or as in DiscNet's released code, LAAT, ISD or PLM-ICD.
         clip_norm: The most that the gradient's norm may be; 0 for no limit.
         shuffle: The chance of reordering a training note's sections, and each section's sentences.
         batch_size: Notes in a step.
@@ -55,7 +55,7 @@ class ModelSettings(Settings, TextSettings):
     bias: Literal["none", "zero", "prior"] = "zero"
     learning_rate: Positive = 5e-4
     shared_rate: Amount = 1.0
-    schedule: Literal["constant", "steps", "plateau", "warm_up"] = "constant"
+    schedule: Literal["constant", "steps", "plateau", "warm_up", "linear"] = "constant"
     clip_norm: Amount = 0.0
     shuffle: Amount = 0.0
     batch_size: Size = 16

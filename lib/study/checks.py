@@ -13,8 +13,8 @@ import torch
 
 from data_prep.text.preprocessor import PADDING, preprocessor_for
 from lib.coders.labels import Labels
-from lib.coders.neural import NeuralCoder
-from lib.recipes import coder_for, model_class
+from lib.coders.neural import WORD_VECTORS, NeuralCoder
+from lib.recipes import coder_for, model_class, settled
 from lib.runs import train_run
 from lib.study.tasks import Task
 from lib.training.batches import quantile_batches
@@ -31,18 +31,21 @@ def epoch_seconds(task: Task) -> float:
 
 @cache
 def _epoch_seconds(task: Task) -> float:
-    corpus, settings = task.source.load(), task.settings
+    corpus = task.source.load()
+    settings: Any = settled(corpus, task.settings)
     labels, training = Labels.of(corpus), corpus.split("train")
     coder = coder_for(model_class(settings.model), settings, labels, preprocessor_for(corpus, settings))
     assert isinstance(coder, NeuralCoder)
     space, targets = coder.label_space(), labels.targets(training)
     vectors = np.random.default_rng(0).normal(0, 0.1, (len(coder.preprocessor.words), settings.vector_width))
     vectors[PADDING] = 0
-    coder.build(vectors.astype(np.float32), space, coder.model.graphs(space, targets))
+    coder.build(
+        coder.stored_vectors({WORD_VECTORS: vectors.astype(np.float32)}), space, coder.graphs(space, targets)
+    )
     batches = quantile_batches([len(document.text) for document in training], settings.batch_size)
     notes = coder.encode([training[row].text for row in batches.ravel()])
     trainer, generator = (
-        Trainer(coder.network, notes, targets[batches.ravel()]),
+        Trainer(coder.network, coder.network_inputs(notes), targets[batches.ravel()]),
         np.random.default_rng(0),
     )
 

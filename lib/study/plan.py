@@ -6,7 +6,7 @@ from itertools import chain
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from lib.recipes import current_name, label_of, model_class
+from lib.recipes import MODELS, current_name, label_of, model_class
 from lib.runs import Run, finished_run
 from lib.study.table import Row
 from lib.study.tables import TABLES
@@ -41,7 +41,7 @@ class Study:
 
     Attributes:
         overrides: Settings changed in every run, after the rows' own changes.
-        models: If any are given, only their rows. A user's `FILE.py:CLASS` gets a row in every table.
+        models: If any are given, only their rows. `plm-icd` or a user's `FILE.py:CLASS` gets a row in every table.
     """
 
     source: Source
@@ -57,8 +57,8 @@ class Study:
             if reason := why_not(name, corpus):
                 raise UserError(reason)
         usual = [name for name in TABLES if name not in ON_REQUEST and not why_not(name, corpus)]
-        names = list(dict.fromkeys(asked)) or (["benchmark"] if self.own_models else usual)
-        for model in (model for model in self.models if model not in self.own_models):
+        names = list(dict.fromkeys(asked)) or (["benchmark"] if self.added_models else usual)
+        for model in (model for model in self.models if model not in self.added_models):
             check_choice(
                 model,
                 dict.fromkeys(row.model for name in names for row in TABLES[name].rows),
@@ -70,14 +70,16 @@ class Study:
         return names
 
     @property
-    def own_models(self) -> list[str]:
-        return [model for model in self.models if ".py" in model]
+    def added_models(self) -> list[str]:
+        """Those that no table has a row of."""
+        in_tables = {row.model for table in TABLES.values() for row in table.rows}
+        return [model for model in self.models if ".py" in model or model in MODELS.keys() - in_tables]
 
     def rows(self, name: str) -> list[Row]:
         rows = [row for row in TABLES[name].rows if not self.models or row.model in self.models]
         # A user's model is compared with the table's reference if that runs too, or else with the first row.
         references = [row.label for row in rows if not row.versus]
-        for model in self.own_models:
+        for model in self.added_models:
             label = label_of(current_name(model_class(model)))
             label += " (yours)" * any(row.label == label for row in rows)
             rows.append(Row(label, model, versus=[*references, *(row.label for row in rows), ""][0]))

@@ -10,9 +10,9 @@ from lib.study.falis_tables import FALIS_TABLES
 from lib.study.table import Row, Table, against
 from lib.study.trials import TRIALS_TABLE
 
-BENCHMARKED = [name for name in MODELS if name not in ("bigru", "discnet", "discnet-re", "evidence")] + [
-    "discnet-re"
-]
+# A table trains without downloading a model, so `plm-icd` gets a row only when it is asked for.
+_NOT_BASELINES = ("bigru", "discnet", "discnet-re", "plm-icd", "evidence")
+BENCHMARKED = [*(name for name in MODELS if name not in _NOT_BASELINES), "discnet-re"]
 
 
 def _control(

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from lib.models.base import Model
-from lib.recipes import MODELS, TRIALS
+from lib.coders.neural import NeuralCoder
+from lib.recipes import MODELS, TRIALS, coder_class
 from lib.study.table import Row, Table
 
 # Ablations compare these three with each other, so they must not differ in anything else.
 FAMILY = ("bigru", "discnet", "discnet-re")
-NETWORKS = [name for name, model in MODELS.items() if issubclass(model, Model)]
+NETWORKS = [name for name, model in MODELS.items() if coder_class(model) is NeuralCoder]
 
 TRIALS_TABLE = Table(
     "Four trials for each model",

@@ -51,7 +51,7 @@ class Trainer:
         self.network, self.settings, self.notes, self.targets = network, settings, notes, targets
         self.device = network.device
         self.sampler = LabelSampler(network, len(notes), settings.sampled_labels)
-        groups = [{"params": group} for group in network.tables_and_layers()]
+        groups = [{"params": weights, "share": share} for weights, share in network.rate_groups()]
         self.optimiser = torch.optim.Adam(groups, settings.learning_rate, fused=True)
         self.average = WeightAverage(network, settings.averaging)
         self.history: list[Epoch] = []
@@ -75,19 +75,22 @@ class Trainer:
         self.sampler.remember(batch, codes, logits, gold)
         return loss.detach()
 
+    def set_rates(self, step: int, steps: int) -> None:
+        factor = rate_factor(self.settings, [epoch.dev for epoch in self.history], step, steps)
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["share"] * (self.settings.learning_rate * factor)
+
     def epoch(self) -> float:
         """One pass over the notes. Its randomness depends only on the seed and the epoch's number."""
         number = len(self.history) + 1
         generator = np.random.default_rng([self.settings.seed, number])
         torch.manual_seed(generator.integers(1 << 62))
-        rate = self.settings.learning_rate * rate_factor(self.settings, [epoch.dev for epoch in self.history])
-        for group, share in zip(self.optimiser.param_groups, (1, self.settings.shared_rate), strict=True):
-            group["lr"] = share * rate
         self.network.train()
         self.sampler.start_epoch()
         batches = stratified_batches(lengths_of(self.notes), self.settings.batch_size, generator)
         total = torch.zeros((), device=self.device)
         for done, batch in enumerate(progress(batches, f"Epoch {number}"), start=1):
+            self.set_rates(done, len(batches))
             total += self.step(batch, generator)
             self.average.after_step(number, done, len(batches))
             if (done % STEPS_BETWEEN_CHECKS == 0 or done == len(batches)) and not total.isfinite():

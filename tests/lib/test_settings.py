@@ -52,7 +52,9 @@ def test_the_small_recipe_slips_no_papers_part_into_another_model():
     shared_help = {"recipe", *SMALL, *TRIALS["usual"], "attention_width", "leak", "scale_to_corpus"}
     for model in MODELS:
         paper, small = (settings_for(model, recipe).as_dict() for recipe in ("paper", "small"))
-        assert {name for name in paper if paper[name] != small[name]} <= shared_help
+        for_an_encoder = {"tokens", "max_tokens", "segment", "markers", "state_norm", "neighbours"}
+        allowed = shared_help | for_an_encoder if model == "plm-icd" else shared_help
+        assert {name for name in paper if paper[name] != small[name]} <= allowed
         assert not paper.get("sampled_labels")
     assert not shared_help & {"section_types", "sentence_level", "label_vectors", "levels", "kernels"}
 

@@ -13,6 +13,7 @@ import pytest
 from data_prep.corpora import load_corpus
 from lib.recipes import MODELS, TRIALS, settings_for
 from lib.runs import cached_run
+from tests.support import toy_encoder
 
 HERE = Path(__file__).parent
 PINNED = HERE / "fixed_outputs.json"
@@ -22,6 +23,7 @@ VARIANTS += [
     ("discnet-re", "small", {"equations": "released", "shuffle": 0.8}),
     ("discnet-re", "small", {"leak": 0.5}),
     ("discnet", "small", {"label_vectors": "mean"}),
+    ("plm-icd", "small", {"titles": True, "levels": 3, "frozen": False}),
     ("ontological", "small", {"sampled_labels": 60}),
     ("ontological", "small", {"heads": 2, "random_ontology": True}),
 ]
@@ -35,6 +37,7 @@ def name_of(model, recipe, changes):
 def trained(model, recipe, changes):
     # A recipe's trial and leak are choices of settings, and no change in the model.
     usual = TRIALS["usual"] | {"leak": 0} if recipe == "small" else {}
+    usual |= {"pretrained": str(toy_encoder())} if model == "plm-icd" else {}
     settings = settings_for(model, recipe, where_possible=NARROW | usual | changes)
     return cached_run(load_corpus(HERE / "format-1/documents.parquet"), settings)
 

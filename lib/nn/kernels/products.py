@@ -1,8 +1,12 @@
 """Matrix products, by whichever of PyTorch's two libraries is faster on this processor."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from lib.nn.inputs import STRIDE
 
@@ -32,7 +36,23 @@ def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
         total += product(left, right)
 
 
-def _convolve(rows: Tensor, filters: Tensor) -> Tensor:
+def _convolve(rows: Tensor, filters: Tensor, bias: Tensor | None = None) -> Tensor:
     # A product is a 1×1 convolution. The dilation changes nothing, but one thread alone gets oneDNN only with it.
     image = rows[None, :, None].permute(0, 3, 1, 2)
-    return functional.conv2d(image, filters[:, :, None, None], dilation=2)[0, :, :, 0].T
+    return functional.conv2d(image, filters[:, :, None, None], bias, dilation=2)[0, :, :, 0].T
+
+
+class _LinearLayers(TorchFunctionMode):
+    def __torch_function__(self, function: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
+        if function is functional.linear and len(arguments) == 3 and arguments[0].is_cpu:
+            inputs, weight, bias = arguments
+            outputs = _convolve(
+                inputs.flatten(end_dim=-2) if inputs.dim() > 1 else inputs[None], weight, bias
+            )
+            return outputs.reshape(*inputs.shape[:-1], -1)
+        return function(*arguments, **options or {})
+
+
+def fast_linear_layers() -> AbstractContextManager[Any]:
+    """A block in which the linear layers of another library's network use the faster of the two as well."""
+    return _LinearLayers() if ON_ONEDNN else nullcontext()

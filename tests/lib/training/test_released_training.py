@@ -50,3 +50,12 @@ def test_a_long_note_can_lose_its_rarest_section_and_not_its_end(simulated):
 )
 def test_schedules(schedule, scores, factor):
     assert rate_factor(settings_for("caml", "paper", {"schedule": schedule}), scores) == pytest.approx(factor)
+
+
+def test_plm_icds_rate_rises_for_2000_steps_and_then_falls_to_nothing():
+    settings = settings_for("plm-icd", "paper")
+    factors = [
+        rate_factor(settings, [0] * done, step, 6000)
+        for done, step in [(0, 500), (0, 2000), (10, 1000), (19, 6000)]
+    ]
+    assert factors == pytest.approx([0.25, 1, 0.5, 0], abs=1e-4)

@@ -1,0 +1,1 @@
+"""A network over a pretrained encoder, as a coder."""
