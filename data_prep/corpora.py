@@ -5,15 +5,17 @@ from pathlib import Path
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from data_prep.prepared import prepared_about
+from data_prep.prepared import FILE_NAME, prepared_about, prepared_system, unpacked
 from data_prep.readers import mimic
+from data_prep.readers.brat import read_brat
 from data_prep.readers.cantemist import read_cantemist
 from data_prep.readers.codiesp import TRACKS, read_codiesp
 from data_prep.readers.medline import read_medline
+from data_prep.readers.options import FileOptions
 from data_prep.readers.own_notes import read_own_notes
 from data_prep.simulator.files import read_simulated
 from data_prep.splits import leak_notices, split_by_patient
-from data_prep.text.tokens import LANGUAGES
+from data_prep.text.languages import checked_language
 
 NAMES = ("simulated", *TRACKS, "cantemist", "medline", *mimic.SETTINGS)
 
@@ -30,18 +32,25 @@ def load_corpus(
     language: str | None = None,
     text_column: str | None = None,
     codes_column: str | None = None,
+    titles: str | Path | None = None,
+    columns: str | None = None,
+    needs_codes: bool = True,
 ) -> Corpus:
     """Read a corpus.
 
     Args:
         name: One of `NAMES`, the simulator with dials (`simulated:history=0`), a part of MEDLINE
-            (`medline:train=500`), or a file of your own notes.
+            (`medline:train=500`), a table of your own notes, or a folder of them in brat's format.
         data: The folder that holds a MIMIC download.
         split: `given` (the default) keeps the published or the file's own split; `patient` makes a new one.
-        system: A file's code system, `icd9`, `icd9-dx` (diagnoses only) or `icd10`. By default the codes must show it.
-        language: A file's language. English by default.
+        system: A file's code system: `icd9`, `icd9-dx` (diagnoses only), `icd10`, or `other` to take its codes as they
+            are written. By default the codes must show it.
+        language: A file's language, such as `es` or `ru`. English by default.
         text_column: A file's column of notes, if it is not called `text`.
         codes_column: Its column of codes, if it is not called `codes`. Separate several names with commas.
+        titles: A table with the columns `code` and `title`, and perhaps `parent`.
+        columns: Your names of any other columns, such as `patient_id=mrn,title=term`.
+        needs_codes: If not, a file may have none.
     """
     name = str(name)
     check_choice(split or "given", ("given", "patient"), "split")
@@ -49,13 +58,17 @@ def load_corpus(
     named = is_named(name)
     if data and name not in mimic.SETTINGS:
         raise UserError("--data is only for MIMIC. To read open corpora from a folder, set ICDBOOK_DATA.")
-    if named and (system or language or text_column or codes_column):
+    if named and (system or language or text_column or codes_column or titles or columns):
         raise UserError(
-            "--system, --language and the names of columns are only for a file of your own notes."
+            "--system, --language, --titles and the names of columns are only for your own notes."
         )
 
     if not named:
-        corpus = _read_file(Path(name).expanduser(), system, language, by_patient, text_column, codes_column)
+        of_titles = str(titles) if titles else None
+        options = FileOptions(
+            system, language, text_column, codes_column, of_titles, columns, by_patient, needs_codes
+        )
+        corpus = _read_own(Path(name).expanduser(), options)
     elif name in mimic.SETTINGS:
         if not data or not Path(data).expanduser().is_dir():
             raise UserError(f"{name} needs --data DIR, a folder that holds your own PhysioNet download.")
@@ -75,20 +88,19 @@ def _read_open(name: str) -> Corpus:
     return read_cantemist() if name == "cantemist" else read_codiesp(name)
 
 
-def _read_file(
-    path: Path,
-    system: str | None,
-    language: str | None,
-    by_patient: bool,
-    text_column: str | None,
-    codes_column: str | None,
-) -> Corpus:
-    if not path.is_file():
-        if path.suffix or path.exists():
+def _read_own(path: Path, options: FileOptions) -> Corpus:
+    if not path.exists():
+        if path.suffix or len(path.parts) > 1:
             raise UserError(f"There is no file {path}.")
         check_choice(str(path), NAMES, "corpus")
-    about = prepared_about(path)
-    system, language = system or about.get("system"), language or about.get("language", "en")
-    check_choice(language, LANGUAGES, "language")
-    prepared = "format_version" in about and system == about["system"] and not codes_column
-    return read_own_notes(path, system, language, by_patient, text_column, codes_column, prepared)
+    if (path / FILE_NAME).is_file():
+        path /= FILE_NAME
+    about = prepared_about(path) if path.is_file() else {}
+    language = checked_language(options.language or about.get("language", "en"))
+    options = replace(options, system=options.system or about.get("system"), language=language)
+    if path.is_dir():
+        return read_brat(path, options)
+    as_prepared = about and options.system == about["system"] and not (options.codes_column or options.titles)
+    corpus = read_own_notes(path, options, prepared_system(about) if as_prepared else None)
+    # The background was only cleared of the dev and test notes that the file had.
+    return corpus if options.by_patient else replace(corpus, background=tuple(unpacked(about, "background")))

@@ -53,6 +53,7 @@ class Corpus:
         background: Uncoded text, with no copy of a dev or test note.
         valid_codes: The only predictions that the shared task's scorer accepts, where that matters.
         notices: What the reader wants the user to know. They hold counts, never text or ids.
+        details: Where the things that a notice counts are. They can name a note's file, so the book leaves them out.
         under_copyright: The text is open to read, but not ours to publish.
     """
 
@@ -66,10 +67,16 @@ class Corpus:
     valid_codes: frozenset[str] | None = None
     notices: tuple[str, ...] = ()
     under_copyright: bool = False
+    details: tuple[str, ...] = ()
 
     @property
     def private(self) -> bool:
         return self.kind in ("mimic", "own")
+
+    @property
+    def called(self) -> str:
+        """Its name in a sentence."""
+        return {"simulated": "simulated notes", "own": "your own notes"}.get(self.kind, self.name)
 
     @property
     def quotable(self) -> bool:
@@ -91,7 +98,8 @@ class Corpus:
     def code_named(self, typed: str) -> str:
         """The normal form of a code that a user asks about."""
         try:
-            return typed.upper() if typed.upper() in self.labels else self.system.normalise(typed)
+            known = (spelling for spelling in (typed, typed.upper()) if spelling in self.labels)
+            return next(known, "") or self.system.normalise(typed)
         except CodeError as error:
             raise UserError(f"The code {typed} {error}.") from None
 

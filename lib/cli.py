@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 from data_prep.errors import UserError
+from lib.options import Changes, Columns, Device, Json, ShowText, TextColumn, parse_changes, takes_corpus
 
 if TYPE_CHECKING:
     from data_prep.corpus import Corpus
@@ -25,46 +27,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-CorpusName = Annotated[str, Argument(metavar="CORPUS", help="A corpus's name, or a file of your own notes.")]
-Data = Annotated[Path | None, Option(metavar="DIR", help="The folder that holds your MIMIC download.")]
-Split = Annotated[
-    str | None, Option(metavar="given|patient", help="Keep the given split, or split by patient.")
-]
-System = Annotated[
-    str | None,
-    Option(metavar="icd9|icd10", help="The code system of your own notes; icd9-dx if all are diagnoses."),
-]
-Language = Annotated[
-    str | None, Option(help="The language of your own notes, such as en (the default) or es.")
-]
-TextColumn = Annotated[
-    str | None, Option(metavar="NAME", help="A table's column of notes, if it is not `text`.")
-]
-CodesColumn = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Its column of codes, if it is not `codes`. Commas separate several."),
-]
-Changes = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
-]
-Json = Annotated[bool, Option("--json", help="Write only JSON to standard output.")]
-
-
-def choose_device(name: str | None) -> None:
-    """Through the environment, which the notebooks and the study's processes inherit."""
-    if name:
-        os.environ["ICDBOOK_DEVICE"] = name
-
-
-Device = Annotated[
-    str | None,
-    Option(
-        metavar="auto|cpu|cuda",
-        callback=choose_device,
-        help="By default the GPU, if there is one that works.",
-    ),
-]
-
 
 def tell_device() -> None:
     from lib.training.hardware import device_notice
@@ -76,16 +38,6 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def source_of(name: str, data: Path | None, *options: str | None) -> "Source":
-    """With whole paths, because notebooks and workers may start in another folder."""
-    from data_prep.corpora import is_named
-    from lib.study.tasks import Source
-
-    file = Path(name).expanduser()
-    whole = str(file.resolve()) if file.is_file() and not is_named(name) else name
-    return Source(whole, str(data.expanduser().resolve()) if data else None, *options)  # type: ignore[arg-type]
-
-
 @contextmanager
 def opened(source: "Source", out: Path | None = None) -> Iterator["Corpus"]:
     """The corpus, with its notices told and its text kept out of error messages."""
@@ -95,18 +47,10 @@ def opened(source: "Source", out: Path | None = None) -> Iterator["Corpus"]:
         corpus = source.load()
     if out:
         check_destination(corpus, out)
-    for notice in corpus.notices:
+    for notice in (*corpus.notices, *corpus.details):
         tell(notice)
     with errors_withheld(allowed=not corpus.private):
         yield corpus
-
-
-def parse_changes(changes: list[str] | None) -> dict[str, object]:
-    if malformed := [change for change in changes or () if "=" not in change]:
-        raise UserError(f"--set takes KEY=VALUE, not '{malformed[0]}'.")
-    return {
-        key.strip(): value.strip() for key, _, value in (change.partition("=") for change in changes or ())
-    }
 
 
 def print_scores(scores: dict[str, float]) -> None:
@@ -115,79 +59,60 @@ def print_scores(scores: dict[str, float]) -> None:
 
 
 @app.command()
+@takes_corpus
 def build(
-    corpus: CorpusName = "simulated",
+    source: "Source" = "simulated",  # type: ignore[assignment]
     size: Annotated[
         str, Option(metavar="quick|full", help="One seed of a few runs, or the whole study.")
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="Where the book goes.")] = Path("_build/html"),
-    show_text: Annotated[
-        bool, Option("--show-text", help="Quote MIMIC, MEDLINE or your own notes in the book.")
-    ] = False,
+    show_text: ShowText = False,
     jobs: Annotated[
         int | None,
         Option(metavar="N", min=1, help="Notebooks at once; by default up to 4 on a small corpus."),
     ] = None,
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
     device: Device = None,
 ) -> None:
     """Run the notebooks and build the book."""
     from lib.book.build import build_book
     from lib.book.execution import default_jobs
 
-    source = source_of(corpus, data, split, system, language, text_column, codes_column)
     with opened(source, out) as loaded:
         loaded.check_trainable()
     tell_device()
-    parameters = {name: value for name, value in vars(source).items() if name not in ("variant", "stamp")}
-    parameters |= {"size": size, "show_text": show_text}
+    parameters = {"corpus": source.corpus, **source.options(), "size": size, "show_text": show_text}
     index = build_book(parameters, out, show_text and not loaded.quotable, tell, jobs or default_jobs(loaded))
     print(f"The book is at {index}")
 
 
 @app.command()
+@takes_corpus
 def prepare(
-    corpus: CorpusName,
+    source: "Source",
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for documents.parquet.")],
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
 ) -> None:
-    """Read a corpus and write it as one Parquet table."""
+    """Read a corpus and write it as one Parquet table, with its spans and titles."""
     from data_prep.corpus import SPLITS
     from data_prep.prepared import write_prepared
     from data_prep.storage import check_vacant
 
     check_vacant(out)
-    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
+    with opened(source, out) as loaded:
         sizes = ", ".join(f"{len(loaded.split(name)):,} {name}" for name in SPLITS)
         print(f"Wrote {write_prepared(loaded, out)}: {sizes} documents and {len(loaded.labels):,} labels.")
 
 
 @app.command()
+@takes_corpus
 def train(
     model: Annotated[
         str,
         Argument(metavar="MODEL", help="Such as evidence, caml or discnet-re; or your own FILE.py:CLASS."),
     ],
-    corpus: CorpusName,
+    source: "Source",
     out: Annotated[Path, Option(metavar="RUN", help="A new folder for the run.")],
     seed: Annotated[int, Option(metavar="N")] = 0,
     changes: Changes = None,
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
     device: Device = None,
 ) -> None:
     """Train one model and store the run. Prints dev scores; test scores are in run.json."""
@@ -198,7 +123,7 @@ def train(
 
     chosen = {"seed": seed, **parse_changes(changes)}
     check_vacant(out)
-    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
+    with opened(source, out) as loaded:
         settings = settings_for(model, loaded, chosen)
         tell_device()
         run = train_run(loaded, settings, out)
@@ -217,8 +142,9 @@ def train(
 
 
 @app.command()
+@takes_corpus
 def study(
-    corpus: CorpusName,
+    source: "Source",
     table: Annotated[
         list[str] | None, Option(metavar="NAME", help="Such as discnet-3. Repeatable; all by default.")
     ] = None,
@@ -237,12 +163,6 @@ def study(
         Path | None, Option(metavar="DIR", help="For CSV and LaTeX; _build/study/CORPUS by default.")
     ] = None,
     changes: Changes = None,
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
     device: Device = None,
 ) -> None:
     """Train the runs of the papers' tables and write the tables. Finished runs are skipped."""
@@ -254,7 +174,6 @@ def study(
         raise UserError("Give either --jobs or --scheduler, and either --dry-run or --verify.")
     if "seed" in (overrides := parse_changes(changes)):
         raise UserError("A study's seeds are set by --seeds.")
-    source = source_of(corpus, data, split, system, language, text_column, codes_column)
     with opened(source, out) as loaded:
         loaded.check_trainable()
         # With whole paths, because workers may start in another folder.
@@ -266,11 +185,12 @@ def study(
         if dry_run:
             command.dry_run(planned.tasks(names))
         elif verify:
-            stored = () if overrides or split else stored_for(corpus, table or (), model or ())
+            stored = () if overrides or source.split else stored_for(source.corpus, table or (), model or ())
             command.verify(planned.tasks(names), stored)
         else:
             folder = out or Path(
-                "_build/study", Path(corpus).stem if loaded.kind == "own" else corpus.replace(":", "-")
+                "_build/study",
+                Path(source.corpus).stem if loaded.kind == "own" else source.corpus.replace(":", "-"),
             )
             command.train_and_report(planned, names, folder, jobs, scheduler, tell)
 
@@ -293,6 +213,7 @@ def predict(
         str | None, Option(metavar="FILE.py:CLASS", help="For a run of your own model, its code.")
     ] = None,
     text_column: TextColumn = None,
+    columns: Columns = None,
     device: Device = None,
 ) -> None:
     """Code new notes with a stored run, and show the evidence."""
@@ -305,7 +226,7 @@ def predict(
     if html:
         check_new_file(html)
     with errors_withheld(allowed=False):
-        stored, notes = Run(run, model), read_new_notes(paths, text_column)
+        stored, notes = Run(run, model), read_new_notes(paths, text_column, columns)
         tell_device()
         predictions = coding.predict(stored, notes, top)
         if stored.warning:
@@ -323,6 +244,27 @@ def predict(
 
 
 @app.command()
+@takes_corpus
+def report(
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder from `icdbook train`.")],
+    source: "Source",
+    html: Annotated[Path, Option(metavar="FILE", help="A new web page to write.")],
+    on: Annotated[str, Option(metavar="dev|test", help="Use dev while you are still choosing.")] = "dev",
+    show_text: ShowText = False,
+) -> None:
+    """Write one page about a run: its scores beside two baselines, and where it goes wrong."""
+    from data_prep.storage import check_new_file, write_whole
+    from lib.book.report import report_page
+    from lib.runs import Run
+
+    check_new_file(html)
+    stored = Run(run)
+    with opened(source, html) as loaded:
+        write_whole(html, report_page(stored, loaded, on, show_text).encode(), private=not loaded.quotable)
+    print(f"The report is at {html}")
+
+
+@app.command()
 def evaluate(
     gold: Annotated[Path, Argument(metavar="GOLD", help="Rows of document and code.")],
     predicted: Annotated[
@@ -331,12 +273,15 @@ def evaluate(
     valid_codes: Annotated[
         Path | None, Option(metavar="FILE", help="Drop predictions that are not in this list.")
     ] = None,
+    system: Annotated[
+        str | None, Option(metavar="other", help="Match codes only as they are written.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Score predictions as the CodiEsp and Cantemist shared tasks do."""
     from lib import evaluate as scoring
 
-    scores, notices = scoring.evaluate(gold, predicted, valid_codes)
+    scores, notices = scoring.evaluate(gold, predicted, valid_codes, system)
     for notice in notices:
         tell(notice)
     if as_json:
@@ -346,8 +291,9 @@ def evaluate(
 
 
 @app.command()
+@takes_corpus
 def compare(
-    corpus: CorpusName,
+    source: "Source",
     candidates: Annotated[
         list[str], Argument(metavar="A B...", help="Runs, folders of runs, files of scores, or stored:MODEL.")
     ],
@@ -357,17 +303,11 @@ def compare(
         Path | None, Option(metavar="DIR", help="Also write CSV, LaTeX and a figure here.")
     ] = None,
     as_json: Json = False,
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
 ) -> None:
     """Give each model's difference from the first, with a paired 95% interval."""
     from lib.study.compare import compare as compare_all
 
-    with opened(source_of(corpus, data, split, system, language, text_column, codes_column), out) as loaded:
+    with opened(source, out) as loaded:
         found = compare_all(loaded, candidates, metric, on)
     if out:
         found.write(out, loaded.private)
@@ -380,28 +320,21 @@ def compare(
 
 
 @app.command()
+@takes_corpus
 def audit(
-    corpus: CorpusName,
+    source: "Source",
     review: Annotated[
         Path | None, Option(metavar="FILE", help="Write a .csv or .xlsx to check, or read it back.")
     ] = None,
     code: Annotated[str | None, Option(help="Rank likely miscodings of this code instead.")] = None,
     as_json: Json = False,
-    data: Data = None,
-    split: Split = None,
-    system: System = None,
-    language: Language = None,
-    text_column: TextColumn = None,
-    codes_column: CodesColumn = None,
 ) -> None:
     """Compare what the notes say about smoking with how they were coded."""
     from lib.analysis.audit.command import queue_report, smoking_report
 
     if review and code:
         raise UserError("--review is for the smoking audit, so it does not go with --code.")
-    with opened(
-        source_of(corpus, data, split, system, language, text_column, codes_column), review
-    ) as loaded:
+    with opened(replace(source, needs_codes=bool(code or review)), review) as loaded:
         content, text = queue_report(loaded, code) if code else smoking_report(loaded, review)
     print(json.dumps(content) if as_json else text)
 

@@ -6,10 +6,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from data_prep.codes import CodeError, Icd10
+from data_prep.codes import SYSTEMS, CodeError, Icd10
 from data_prep.codes.system import undecorated
-from data_prep.errors import UserError
-from data_prep.readers.code_cells import ADVICE, KEPT_ITS_ZEROS, NUMBER, WRITTEN_UNDOTTED
+from data_prep.codes.tabled import OTHER, own_system
+from data_prep.errors import UserError, check_choice
+from data_prep.readers.faults import counted
+from data_prep.readers.icd_codes import ADVICE, KEPT_ITS_ZEROS, NUMBER, WRITTEN_UNDOTTED
 from data_prep.readers.rankings import read_code_list, read_rankings
 from lib.metrics.official import official_scores
 
@@ -26,12 +28,14 @@ def _is_undotted(numbers: Collection[str]) -> bool:
     return any(map(WRITTEN_UNDOTTED.fullmatch, numbers))
 
 
-def one_spelling(files: Mapping[Path, set[str]]) -> dict[Path, dict[str, str]]:
+def one_spelling(files: Mapping[Path, set[str]], as_written: bool = False) -> dict[Path, dict[str, str]]:
     """For each file's codes, spellings that are equal only where the codes are.
 
     ICD-9's numbers need their dots: 38.93 is a procedure, and 389.3 a diagnosis. So a number from a file without
     dots takes the dot that another file gives it.
     """
+    if as_written:
+        return {path: {code: code for code in codes} for path, codes in files.items()}
     numbers = {
         path: {code for code in codes if NUMBER.fullmatch(code.rstrip("."))} for path, codes in files.items()
     }
@@ -90,13 +94,15 @@ def with_gold_names(ranked: Mapping[str, Any], truth: Collection[str]) -> dict[s
 
 
 def evaluate(
-    gold: Path, predicted: Path, valid_codes: Path | None = None
+    gold: Path, predicted: Path, valid_codes: Path | None = None, system: str | None = None
 ) -> tuple[dict[str, float], list[str]]:
     """The shared tasks' scores, and notices of all that did not match."""
-    truth = {name: codes for name, codes in read_rankings(gold, ranked=False).items() if codes}
+    check_choice(system or OTHER, [*SYSTEMS, "icd9-dx"], "code system")
+    own = own_system(()) if system == OTHER else None
+    truth = {name: codes for name, codes in read_rankings(gold, False, own).items() if codes}
     if not truth:
         raise UserError(f"{gold.name} has no rows of document and code.")
-    as_named = read_rankings(predicted)
+    as_named = read_rankings(predicted, True, own)
     ranked = with_gold_names(as_named, truth)
     if ranked and truth.keys().isdisjoint(ranked):
         raise UserError(
@@ -107,8 +113,8 @@ def evaluate(
     _check_zeros(predicted, written[predicted], written[gold])
     _check_zeros(gold, written[gold], written[predicted])
     if valid_codes:
-        written[valid_codes] = set(read_code_list(valid_codes))
-    spelt = one_spelling(written)
+        written[valid_codes] = set(read_code_list(valid_codes, own))
+    spelt = one_spelling(written, as_written=bool(own))
     truth = {name: [spelt[gold][code] for code in codes] for name, codes in truth.items()}
     ranked = {name: [spelt[predicted][code] for code in codes] for name, codes in ranked.items()}
 
@@ -124,5 +130,4 @@ def evaluate(
         "Gold documents with no prediction, which score 0": sum(not ranked.get(name) for name in truth),
         "Distinct predicted codes that are not in the valid list, dropped": len(invalid),
     }
-    notices = [f"{what}: {count:,}." for what, count in counts.items() if count]
-    return official_scores(truth, ranked, valid=valid), notices
+    return official_scores(truth, ranked, valid=valid), counted(counts)

@@ -20,6 +20,8 @@ system = None
 language = None
 text_column = None
 codes_column = None
+titles = None
+columns = None
 size = "quick"
 show_text = False
 
@@ -36,7 +38,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
+chapter = Chapter(
+    corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
+)
 
 # %% [markdown]
 # ## Method

@@ -21,6 +21,8 @@ system = None
 language = None
 text_column = None
 codes_column = None
+titles = None
+columns = None
 size = "quick"
 show_text = False
 
@@ -35,7 +37,9 @@ from lib.study.stored import stored_exports
 import numpy as np
 import pandas as pd
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
+chapter = Chapter(
+    corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
+)
 
 # %% [markdown]
 # ## Method

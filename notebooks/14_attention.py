@@ -21,6 +21,8 @@ system = None
 language = None
 text_column = None
 codes_column = None
+titles = None
+columns = None
 size = "quick"
 show_text = False
 code = None  # Whose attention is shown. With papermill, pass it by -r.
@@ -37,7 +39,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
+chapter = Chapter(
+    corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
+)
 
 # %% [markdown]
 # ## Method

@@ -22,6 +22,8 @@ system = None
 language = None
 text_column = None
 codes_column = None
+titles = None
+columns = None
 size = "quick"
 show_text = False
 code = None  # For the review queue, in place of the commonest. With papermill, pass it by -r.
@@ -39,7 +41,9 @@ from lib.sources import stored_result
 import numpy as np
 import pandas as pd
 
-chapter = Chapter(corpus, data, split, system, language, size, show_text, text_column, codes_column)
+chapter = Chapter(
+    corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
+)
 
 # %% [markdown]
 # ## Method

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.sparse import csr_array
@@ -138,3 +139,37 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
+
+
+def in_cyrillic(text):
+    letters = "абцдефгхийклмнопщрстувшжыз"
+    return text.translate(str.maketrans(string.ascii_letters, letters + letters.upper()))
+
+
+def write_own_system(corpus, folder, rewrite=in_cyrillic, id_start=""):
+    """A table of a corpus's notes with codes of a made-up system, and a table of those codes' titles and tree."""
+
+    def own(code):
+        return "код " + in_cyrillic(code.translate(str.maketrans("0123456789", "abcdefghij")).lower())
+
+    notes = [
+        (
+            id_start + note.doc_id,
+            id_start + note.patient_id,
+            rewrite(note.text),
+            ";".join(map(own, note.codes)),
+        )
+        for note in corpus.documents
+    ]
+    titles = []
+    for code in sorted({code for note in corpus.documents for code in note.codes}):
+        block = corpus.system.ancestors(code)[1]
+        titles += [
+            (own(code), in_cyrillic(corpus.system.title(code)), block.id),
+            (block.id, in_cyrillic(block.title), ""),
+        ]
+    pd.DataFrame(notes, columns=["doc_id", "patient_id", "text", "codes"]).to_csv(
+        folder / "notes.csv", index=False
+    )
+    pd.DataFrame(titles, columns=["code", "title", "parent"]).to_csv(folder / "titles.csv", index=False)
+    return folder / "notes.csv", folder / "titles.csv"

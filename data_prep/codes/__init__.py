@@ -7,8 +7,15 @@ from data_prep.codes.icd10 import Icd10
 from data_prep.codes.icdo import IcdO
 from data_prep.codes.mesh import MESH
 from data_prep.codes.system import CodeError, CodeSystem, Kind, Node
+from data_prep.codes.tabled import OTHER, own_system
 
-SYSTEMS: dict[str, CodeSystem] = {"icd9": Icd9(), "icd10": Icd10(), "icdo": IcdO(), "mesh": MESH}
+SYSTEMS: dict[str, CodeSystem] = {
+    "icd9": Icd9(),
+    "icd10": Icd10(),
+    "icdo": IcdO(),
+    "mesh": MESH,
+    OTHER: own_system(()),
+}
 
 
 def system_of(codes: Sequence[str], top_nodes: Sequence[str]) -> str:

@@ -1,9 +1,9 @@
 """ICD-O-3 tumour morphology."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-from data_prep.codes.system import CodeError, CodeSystem, Kind, Node, Titles, undecorated
+from data_prep.codes.system import CodeError, CodeSystem, Kind, ListedCode, Node, Titles, undecorated
 
 # Histology, behaviour, an optional grade, and Cantemist's mark for a wording that the list lacks.
 MORPHOLOGY = re.compile(r"\d{4}/\d\d?(/H)?", re.ASCII)
@@ -16,13 +16,14 @@ class IcdO(CodeSystem):
     """The parent is the four-digit histology; the levels above are its first three and two digits.
 
     Args:
-        titles: Titles by code. No package carries them, so the corpus brings its own.
+        given: No package carries the titles, so the corpus brings its own.
     """
 
     name = "icdo"
 
-    def __init__(self, titles: Mapping[str, str] | None = None) -> None:
-        self._titles = Titles(titles or {})
+    def __init__(self, given: Sequence[ListedCode] = ()) -> None:
+        self.given, self._titles = given, Titles({row.code: row.title for row in given})
+        self._other_names = {row.code: row.other_names for row in given if row.other_names}
 
     def normalise(self, code: str, kind: Kind | None = None) -> str:
         code = undecorated(code)
@@ -34,7 +35,7 @@ class IcdO(CodeSystem):
         return "morphology"
 
     def edition(self) -> object:
-        return sorted(self._titles.listed.items())
+        return [*sorted(self._titles.listed.items()), *self._other_names.items()]
 
     def catalogue(self) -> list[str]:
         """Each listed tumour, with its metastasis if it is malignant, at each grade, and with Cantemist's mark."""
@@ -52,7 +53,7 @@ class IcdO(CodeSystem):
             title += ", " + listed.get(METASTASIS, "").rpartition(" ")[2]
         if grade.isdigit():
             title += " - " + listed.get(f"{GRADED}{grade}", "").partition(" - ")[2]
-        return [title]
+        return [title, *self._other_names.get(code, ())]
 
     def title(self, code: str) -> str:
         """Any histology may take any behaviour and grade, so an unlisted code has its nearest listed one's title."""

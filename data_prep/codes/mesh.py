@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from data_prep.codes.tabled import ListedCode, TabledSystem
+from data_prep.codes.system import ListedCode, Node
+from data_prep.codes.tabled import TabledSystem
 from data_prep.downloads import Download
 
 TABLE = Download(
@@ -30,4 +31,12 @@ def read_headings() -> Iterator[ListedCode]:
         yield ListedCode(code, title, names, heading_at.get(place.rpartition(".")[0], ""))
 
 
-MESH = TabledSystem("mesh", "subject", read_headings)
+class Mesh(TabledSystem):
+    def ancestors(self, code: str) -> tuple[Node, Node, Node]:
+        """Counted from the top, as in ICD. MeSH is so deep that few headings share their nearest parent."""
+        from_top = [*self.branch(code)][::-1]
+        top, second, third = (Node(node, self.title(node)) for node in [*from_top, code, code][:3])
+        return third, second, top
+
+
+MESH = Mesh("mesh", "subject", read_headings)

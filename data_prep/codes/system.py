@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -12,9 +12,13 @@ from typing import Literal, NamedTuple
 
 from data_prep.errors import UserError
 
-Kind = Literal["diagnosis", "procedure", "morphology", "subject"]
+Kind = Literal["diagnosis", "procedure", "morphology", "subject", "other"]
 # Coders mark a cause with a dagger and its effect with an asterisk, and end an unfinished code with a dash.
 MARKS, DASHES = "†‡+*!", "-‐‑–—"
+# Codes that are typed on a Cyrillic or Greek keyboard often start with a letter that only looks Latin.
+AS_LATIN = str.maketrans(
+    "АВСЕНІЈКМОРТХΑΒΕΖΗΙΚΜΝΟΡΤΥΧ" + DASHES, "ABCEHIJKMOPTXABEZHIKMNOPTYX" + "-" * len(DASHES)
+)
 
 
 class CodeError(UserError):
@@ -28,10 +32,20 @@ class Node(NamedTuple):
     title: str
 
 
+class ListedCode(NamedTuple):
+    """A code in a table of titles. One at the top of the tree has no parent."""
+
+    code: str
+    title: str
+    other_names: Sequence[str] = ()
+    parent: str = ""
+
+
 class CodeSystem(ABC):
     """The spellings, titles and tree of one system of codes. A corpus has its own as `system`."""
 
     name: str
+    given: Sequence[ListedCode] = ()  # The titles that a corpus brought with it.
 
     @abstractmethod
     def normalise(self, code: str, kind: Kind | None = None) -> str:
@@ -50,8 +64,16 @@ class CodeSystem(ABC):
         """Every normal code that a coder could give."""
 
     def kind(self, code: str) -> Kind:
-        """What a normal code stands for: a `diagnosis`, a `procedure`, a tumour's `morphology` or a `subject`."""
+        """What a normal code stands for: a `diagnosis`, a `procedure`, a `morphology`, a `subject` or `other`."""
         return "diagnosis"
+
+    def with_beginnings(self, codes: Sequence[str]) -> list[str]:
+        """Some normal codes, and any others that coders get by stopping early in one of them."""
+        return sorted(codes)
+
+    def releases(self) -> list[object]:
+        """The releases of the packages that the system's lists are read from."""
+        return []
 
     def edition(self) -> object:
         """Something that JSON can hold, and that changes whenever the catalogue or its titles do."""
@@ -81,18 +103,28 @@ class Titles:
         """The listed codes, and what coders get by stopping early."""
         return sorted({code[:end] for code in self._codes for end in range(shortest, len(code) + 1)})
 
-    def exact(self, code: str) -> str:
-        """The listed title. An unlisted prefix gets the words that most codes below it share."""
-        if code in self.listed:
-            return self.listed[code]
-        titles = [self.listed[descendant] for descendant in self.below(code)]
-        words = [re.findall(r"[\w-]+", title) for title in titles]
+    def shared(self, prefix: str) -> str:
+        """The words that most codes below a prefix share."""
+        words = [re.findall(r"[\w-]+", self.listed[descendant]) for descendant in self.below(prefix)]
         counts = Counter(word for title_words in words for word in set(map(str.lower, title_words)))
         shared = [
-            [word for word in title_words if counts[word.lower()] > len(titles) / 2] for title_words in words
+            [word for word in title_words if counts[word.lower()] > len(words) / 2] for title_words in words
         ]
-        best = max(shared, key=lambda title_words: len(set(title_words)), default=[])
-        return " ".join(dict.fromkeys(best)) or min(titles, key=len, default="")
+        return " ".join(dict.fromkeys(max(shared, key=lambda title_words: len(set(title_words)), default=[])))
+
+    def exact(self, code: str) -> str:
+        """The listed title. An unlisted prefix gets one from the codes below it."""
+        if code in self.listed:
+            return self.listed[code]
+        titles = (self.listed[descendant] for descendant in self.below(code))
+        return self.shared(code) or min(titles, key=len, default="")
+
+    def above(self, code: str, shortest: int) -> str:
+        """The title of a shorter prefix, down to `shortest` characters. It is never just one sibling's title."""
+        for prefix in (code[:length] for length in range(len(code) - 1, shortest - 1, -1)):
+            if title := self.listed.get(prefix) or (len(self.below(prefix)) > 1 and self.shared(prefix)):
+                return title
+        return ""
 
     def nearest(self, code: str, shortest: int) -> str:
         """The title of the longest prefix that has one, down to `shortest` characters."""
@@ -114,7 +146,7 @@ def cms_titles(path: str) -> dict[str, str]:
 
 def undecorated(code: str) -> str:
     """In capitals, and without the marks that are no part of it: `a17.0†` is A17.0, and `I64.-` is I64."""
-    return code.strip().upper().strip(MARKS).rstrip(DASHES).removesuffix(".")
+    return code.strip().upper().translate(AS_LATIN).strip(MARKS).rstrip("-").removesuffix(".")
 
 
 def dotted(bare: str, position: int) -> str:

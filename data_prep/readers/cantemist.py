@@ -3,9 +3,12 @@
 from collections import defaultdict
 
 from data_prep.codes import IcdO
+from data_prep.codes.system import ListedCode
 from data_prep.corpus import Corpus, Document, Evidence
 from data_prep.downloads import Download
 from data_prep.readers.archive import read_members, tab_rows, verify
+from data_prep.readers.brat import read_annotations
+from data_prep.readers.faults import Faults
 from data_prep.splits import without_copies
 
 CASES = Download("cantemist/cantemist.zip", "https://zenodo.org/records/3978041/files/cantemist.zip")
@@ -29,7 +32,7 @@ def read_cantemist() -> Corpus:
     archive = CASES.fetch()
     rows = tab_rows(TITLES.fetch().read_text(encoding="utf-8"))
     titles = {row[0].upper(): row[1] for row in reversed(rows) if len(row) > 1}
-    system = IcdO(titles)
+    system = IcdO([ListedCode(code, title) for code, title in titles.items()])
     documents = []
     for split, folder in FOLDERS.items():
         codes = defaultdict(set)
@@ -48,8 +51,5 @@ def read_cantemist() -> Corpus:
 
 
 def _evidence(marks: str) -> tuple[Evidence, ...]:
-    """In brat's format a `T` line places a mention, and a `#` line gives that mention its code."""
-    rows = tab_rows(marks)
-    places = {row[0]: row[1].split()[1:] for row in rows if row[0].startswith("T")}
-    notes = [(row[2].strip().upper(), places[row[1].split()[1]]) for row in rows if row[0].startswith("#")]
-    return tuple(Evidence(code, ((int(start), int(end)),)) for code, (start, end) in notes)
+    coded = read_annotations(marks, "", Faults()).coded
+    return tuple(Evidence(str(line.mark.code).upper(), line.mark.spans) for line in coded)

@@ -5,8 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.codes import Icd10, Kind
+from data_prep.codes import CodeSystem, Icd10, Kind
 from data_prep.codes.icd10 import DIAGNOSIS, PROCEDURE
+from data_prep.codes.retitled import with_titles
+from data_prep.codes.system import ListedCode, dotted
 from data_prep.corpus import SPLITS, Corpus, Document, Evidence, content_hash
 from data_prep.downloads import Download
 from data_prep.readers.archive import read_members, tab_rows, verify
@@ -44,7 +46,8 @@ def read_codiesp(name: str) -> Corpus:
     track, archive = TRACKS[name], CASES.fetch()
     spanish = track.language == "es"
     titles = leaf_titles(TITLES.fetch(), track.letter) if spanish else {}
-    system = Icd10(titles, track.kind)
+    codes_of = {bare: dotted(bare, 3) if track.kind == "diagnosis" else bare for bare in titles}
+    system = with_titles(Icd10(), [ListedCode(codes_of[bare], title) for bare, title in titles.items()])
     texts = rf"text_files{'' if spanish else '_en'}/([^/.][^/]*)\.txt"
     tables = read_members(archive, r"((?:train|dev|test)[DPX])\.tsv")
     documents = []
@@ -70,7 +73,7 @@ def _title_notices(titles: dict[str, str], letter: str) -> tuple[str, ...]:
     return () if found == expected else (OTHER_TITLES.format(found, expected),)
 
 
-def _evidence(table: str, track: Track, system: Icd10) -> defaultdict[str, list[Evidence]]:
+def _evidence(table: str, track: Track, system: CodeSystem) -> defaultdict[str, list[Evidence]]:
     evidence = defaultdict(list)
     for doc_id, kind, code, _, offsets in tab_rows(table):
         if kind[0] == track.letter:

@@ -1,17 +1,22 @@
 """The user's own coded notes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from data_prep.codes import SYSTEMS, CodeSystem
-from data_prep.corpus import SPLITS, Corpus, Document
+from data_prep.codes import CodeSystem
+from data_prep.corpus import Corpus, Document, Evidence
 from data_prep.errors import UserError
 from data_prep.readers import code_cells
 from data_prep.readers.cells import SEPARATED, Cells, is_blank
-from data_prep.readers.code_cells import MOST_CODES_ON_A_NOTE
+from data_prep.readers.code_notices import is_listed
+from data_prep.readers.faults import Faults, counted
+from data_prep.readers.icd_codes import MOST_CODES_ON_A_NOTE, SEPARATORS, ReadCodes
+from data_prep.readers.options import NOTE_COLUMNS, FileOptions
+from data_prep.readers.own_corpus import MOST_CHARACTERS, SPLIT_NAMES, own_corpus, own_document
+from data_prep.readers.spans import Mark, Placer, marks_in_cell, mismatch_notices
 from data_prep.readers.tables import (
     NEVER_REPEATED,
     NumberedRow,
@@ -21,86 +26,119 @@ from data_prep.readers.tables import (
     read_table,
 )
 from data_prep.readers.text_files import file_type
-from data_prep.splits import split_by_patient
-from data_prep.text.tidy import Tidied
+from data_prep.readers.titles import read_title_rows
 
-MOST_CHARACTERS = 1_000_000
 EXCEL_CELL = 32_767
 ROWS_SAMPLED = 200
-SPLIT_NAMES = {name: name for name in SPLITS} | {
-    "training": "train",
-    "development": "dev",
-    "val": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "testing": "test",
-}
 
 
-def read_own_notes(
-    path: Path,
-    system_name: str | None,
-    language: str,
-    by_patient: bool,
-    text_column: str | None = None,
-    codes_column: str | None = None,
-    prepared: bool = False,
-) -> Corpus:
+class Row(NamedTuple):
+    """A row of the table, once its codes and spans are read."""
+
+    number: int
+    cells: dict[str, Any]
+    codes: tuple[str, ...]
+    marks: list[Mark]
+
+
+def read_own_notes(path: Path, options: FileOptions, prepared: CodeSystem | None = None) -> Corpus:
     """Read a table with a row for each note, or for each note and code.
 
     Args:
-        prepared: `write_prepared` made the file, so its codes are in their normal form already.
+        prepared: For a file from `write_prepared`, its system. Its codes are in their normal form already.
     """
-    text_name = column_name(text_column or "text")
-    rows = _read_rows(path, text_name, codes_column)
-    filled = dict.fromkeys(name for _, cells in rows for name, cell in cells.items() if not is_blank(cell))
-    code_names = code_cells.code_columns(filled, codes_column)
-    written = {number: [cells.get(name) for name in code_names] for number, cells in rows}
-    if prepared and system_name:
-        system, codes = SYSTEMS[system_name], [tuple(cells["codes"]) for _, cells in rows]
-    else:
-        system, codes = code_cells.read_code_cells(written, system_name, file_type(path) in SEPARATED)
+    text_name, faults = column_name(options.text_column or "text"), Faults()
+    cells = _read_cells(path, text_name, options, faults)
+    filled = dict.fromkeys(name for _, row in cells for name, cell in row.items() if not is_blank(cell))
+    code_names = code_cells.code_columns(filled, options.codes_column)
+    rows, read = _with_codes(cells, code_names, options, prepared, file_type(path) in SEPARATED, faults)
 
-    columns = [name for name in NEVER_REPEATED if name in filled and not (name == "split" and by_patient)]
-    notes = _notes(rows, codes, text_name, columns)
-    documents = [replace(note, patient_id=note.patient_id or note.doc_id) for note in notes]
-    unread = [name for name in filled if name not in (text_name, *code_names, *NEVER_REPEATED)]
-    notices = [
+    columns = [
+        name for name in NEVER_REPEATED if name in filled and not (name == "split" and options.by_patient)
+    ]
+    documents, mismatched = _notes(rows, text_name, columns, faults)
+    with faults.noted():
+        notices, details = mismatch_notices(mismatched, sum(len(row.marks) for row in rows))
+    faults.refuse()
+    unread = [name for name in filled if name not in (text_name, *code_names, *NOTE_COLUMNS)]
+    notices += [
         *_counts(documents, len(rows), "doc_id" in columns),
-        *code_cells.unlisted_notices(system, dict(zip(written, codes, strict=True))),
-        *_unread_codes(rows, unread, system),
+        *read.notices,
+        *_unread_codes(cells, unread, read.system),
     ]
     if "patient_id" not in columns:
         notices.append("There is no patient_id column, so each note counts as its own patient.")
-    in_splits = tuple(documents) if "split" in columns else split_by_patient(documents)
-    return Corpus("own notes", "own", language, system, in_splits, "Private data", notices=tuple(notices))
+    return own_corpus(documents, read.system, options, notices, details)
 
 
-def _read_rows(path: Path, text_name: str, codes_column: str | None) -> list[NumberedRow]:
-    def has_codes(header: Cells) -> bool:
-        names = column_names(header)
-        return all(code_cells.code_columns(names, asked) for asked in (codes_column or "").split(","))
+def _read_cells(path: Path, text_name: str, options: FileOptions, faults: Faults) -> list[NumberedRow]:
+    """The rows, with the columns that `--columns` names under our names."""
+    codes_column, renamed = (
+        options.codes_column,
+        {ours: options.named[ours] for ours in NOTE_COLUMNS if ours in options.named},
+    )
+
+    def has_codes(names: Collection[str]) -> bool:
+        by_name = all(code_cells.code_columns(names, asked) for asked in (codes_column or "").split(","))
+        return by_name or (not codes_column and (options.column("spans") in names or not options.needs_codes))
+
+    def opens(header: Cells) -> bool:
+        return has_codes(column_names(header))
 
     hint = (
-        f"the columns {text_name} and {codes_column or 'codes'}. "
+        f"the columns {', '.join([text_name, *renamed.values()])} and {codes_column or 'codes'}. "
         "If yours have other names, give them with --text-column and --codes-column."
     )
     rows = []
-    for number, cells in read_table(path, [text_name], has_codes, hint):
-        check_note(number, cells.get(text_name), path)
-        # A workbook leaves out a row's last cells if they are empty.
-        if (
-            file_type(path) != ".xlsx"
-            and "codes" not in cells
-            and not code_cells.code_columns(cells, codes_column)
-        ):
-            raise UserError(
-                f"Row {number} ends before its codes. Put quotes round a note that has line breaks."
-            )
-        rows.append((number, cells))
+    with faults.noted():
+        for number, cells in read_table(path, [text_name, *renamed.values()], opens, hint):
+            with faults.noted():
+                check_note(number, cells.get(text_name), path)
+                # A workbook leaves out a row's last cells if they are empty.
+                if file_type(path) != ".xlsx" and not has_codes(cells):
+                    raise UserError(
+                        f"Row {number} ends before its codes. Put quotes round a note that has line breaks."
+                    )
+                others = {name: cell for name, cell in cells.items() if name not in renamed.values()}
+                rows.append((number, others | {ours: cells.get(theirs) for ours, theirs in renamed.items()}))
     if not rows:
+        faults.refuse()
         raise UserError(f"{path.name} has a header but no notes.")
     return rows
+
+
+def _with_codes(
+    cells: Sequence[NumberedRow],
+    code_names: Sequence[str],
+    options: FileOptions,
+    prepared: CodeSystem | None,
+    untyped: bool,
+    faults: Faults,
+) -> tuple[list[Row], ReadCodes]:
+    """A table with spans but no column of codes takes its codes from the spans."""
+    marks: dict[int, list[Mark]] = defaultdict(list)
+    groups: list[tuple[int, list[Any]]] = []  # Each row's cells of codes, and then each of its spans' codes.
+    for number, row in cells:
+        with faults.noted():
+            marks[number] = marks_in_cell(number, row.get("spans"))
+        groups.append((number, [row.get(name) for name in code_names]))
+        groups += [(number, [[mark.code]]) for mark in marks[number]]
+    written = {place: group for place, (_, group) in enumerate(groups)}
+    if prepared:
+        normal = {place: [code for cell in group for code in cell] for place, group in written.items()}
+        read = ReadCodes(prepared, normal, [])
+    else:
+        titles = read_title_rows(options, faults)
+        read = code_cells.read_code_cells(
+            written, titles, options, untyped, faults, lambda place: groups[place][0]
+        )
+    rows, in_turn = [], iter(read.codes.values())
+    for number, row in cells:
+        codes = next(in_turn)
+        coded = [mark._replace(code=code) for mark in marks[number] for code in next(in_turn)]
+        codes = codes if code_names else [str(mark.code) for mark in coded]
+        rows.append(Row(number, row, tuple(sorted(set(codes))), coded))
+    return rows, read
 
 
 def check_note(number: int, text: object, path: Path) -> None:
@@ -124,48 +162,56 @@ def _note(number: int, cells: dict[str, Any], text_name: str, columns: Sequence[
     )
     if split and split.lower() not in SPLIT_NAMES:
         raise UserError(f"Row {number}: the split must be train, dev or test.")
-    given = str(cells[text_name])
-    text = Tidied(given).text.strip()
-    return Document(
-        doc_id, patient_id, SPLIT_NAMES.get(split.lower(), ""), text, (), as_given=given * (given != text)
-    )
+    return own_document(doc_id, patient_id, SPLIT_NAMES.get(split.lower(), ""), str(cells[text_name]))
 
 
 def _notes(
-    rows: Sequence[NumberedRow], codes: Sequence[tuple[str, ...]], text_name: str, columns: Sequence[str]
-) -> list[Document]:
-    """The notes, each with the codes of all its rows. Without a `doc_id`, a note is named by its first row's place."""
+    rows: Sequence[Row], text_name: str, columns: Sequence[str], faults: Faults
+) -> tuple[list[Document], list[str]]:
+    """The notes, each with the codes and spans of all its rows; and where spans do not match.
+
+    Without a `doc_id`, a note is named by its first row's place.
+    """
     notes: dict[int, Document] = {}
     places_of: dict[object, list[int]] = defaultdict(list)
-    for place, (number, cells) in enumerate(rows):
-        doc_id = cell_text(number, cells, "doc_id") if "doc_id" in columns else ""
-        places = places_of[doc_id] if doc_id else []
-        # Some exports give the text only on the first of a note's rows.
-        if not places or not is_blank(cells.get(text_name)):
-            notes[place] = _note(number, cells, text_name, columns)
-            places = places_of[doc_id or _identity(notes[place])]
-            if places and _identity(notes[place]) != _identity(notes[places[0]]):
-                raise UserError(
-                    f"Rows {rows[places[0]][0]} and {number} have the same doc_id, but not the same text, patient "
-                    "and split. Give each note its own doc_id."
-                )
-        places.append(place)
+    for place, (number, cells, _, _) in enumerate(rows):
+        with faults.noted():
+            doc_id = cell_text(number, cells, "doc_id") if "doc_id" in columns else ""
+            places = places_of.get(doc_id, [])
+            # Some exports give the text only on the first of a note's rows.
+            if not places or not is_blank(cells.get(text_name)):
+                notes[place] = _note(number, cells, text_name, columns)
+                places = places_of[doc_id or _identity(notes[place])]
+                if places and _identity(notes[place]) != _identity(notes[places[0]]):
+                    raise UserError(
+                        f"Rows {rows[places[0]].number} and {number} have the same doc_id, but not the same text, "
+                        "patient and split. Give each note its own doc_id."
+                    )
+            places.append(place)
 
-    joined = {}
+    joined, mismatched = {}, []
     for places in places_of.values():
-        lists = {codes[place] for place in places}
+        lists = {rows[place].codes for place in places}
         # With no id, only rows with one code each are surely one note. Others may be notes from one template.
         one_note = "doc_id" in columns or (len(lists) > 1 and max(map(len, lists)) == 1)
         for group in [places] if one_note else [[place] for place in places]:
-            note, own_codes = notes[group[0]], {code for place in group for code in codes[place]}
+            note, own_codes = notes[group[0]], {code for place in group for code in rows[place].codes}
             if len(own_codes) > MOST_CODES_ON_A_NOTE:
-                raise UserError(
-                    f"Row {rows[group[0]][0]}: the note is over the limit of {MOST_CODES_ON_A_NOTE:,} codes."
+                faults.append(
+                    f"Row {rows[group[0]].number}: the note is over the limit of {MOST_CODES_ON_A_NOTE:,} codes."
                 )
+            placer, evidence = Placer(note.original), []
+            for row in (rows[place] for place in group):
+                for turn, mark in enumerate(row.marks, start=1):
+                    if spans := placer(mark):
+                        evidence.append(Evidence(str(mark.code), spans))
+                    else:
+                        mismatched.append(f"row {row.number}, span {turn}")
+            doc_id = note.doc_id or str(group[0] + 1)
             joined[group[0]] = replace(
-                note, doc_id=note.doc_id or str(group[0] + 1), codes=tuple(sorted(own_codes))
+                note, doc_id=doc_id, codes=tuple(sorted(own_codes)), evidence=tuple(evidence)
             )
-    return [joined[place] for place in sorted(joined)]
+    return [joined[place] for place in sorted(joined)], mismatched
 
 
 def _identity(note: Document) -> tuple[str, str, str]:
@@ -181,9 +227,8 @@ def _counts(documents: Sequence[Document], rows: int, has_ids: bool) -> list[str
         "Texts that come again with other codes, kept as separate notes as no doc_id joins them": sum(
             len(lists) > 1 for lists in lists_of.values()
         ),
-        "Notes without a code, kept as having none": sum(not document.codes for document in documents),
     }
-    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+    return counted(counts)
 
 
 def _unread_codes(rows: Sequence[NumberedRow], names: Sequence[str], system: CodeSystem) -> list[str]:
@@ -191,9 +236,9 @@ def _unread_codes(rows: Sequence[NumberedRow], names: Sequence[str], system: Cod
     found = []
     for name in names:
         cells = [str(cells[name]) for _, cells in rows if not is_blank(cells.get(name))][:ROWS_SAMPLED]
-        firsts = [code_cells.SEPARATORS.split(cell[:20].strip("['\""))[0] for cell in cells]
+        firsts = [SEPARATORS.split(cell[:20].strip("['\""))[0] for cell in cells]
         # A whole number, such as an age or an id, is too often an ICD-9 code by chance.
-        listed = sum(not text.isdigit() and code_cells.is_listed(text, system) for text in firsts)
+        listed = sum(not text.isdigit() and is_listed(text, system) for text in firsts)
         if listed > len(cells) / 2:
             found.append(name)
     if not found:

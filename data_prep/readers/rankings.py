@@ -9,6 +9,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from data_prep.codes.tabled import TabledSystem
 from data_prep.errors import UserError
 from data_prep.readers.cells import (
     FORMATS,
@@ -20,7 +21,9 @@ from data_prep.readers.cells import (
     read_cells,
     separated_rows,
 )
-from data_prep.readers.code_cells import code_columns, split_cells
+from data_prep.readers.code_cells import code_columns
+from data_prep.readers.icd_codes import split_cells
+from data_prep.readers.other_codes import OtherCodes
 from data_prep.readers.tables import NumberedRow, cell_text, column_names, under_header
 from data_prep.readers.text_files import file_type, read_text
 
@@ -38,7 +41,7 @@ NAMES = {
     "score": (r"(\w+_)?(score|prob|proba|probability|confidence|logit)",),
 }
 # Every code has a digit, but for a few procedures.
-CODE_SHAPE = re.compile(r"(?=.*\d)[\w./]{1,12}|[BCDFGHX][A-HJ-NP-Z]{3}Z..", re.ASCII)
+CODE_SHAPE = re.compile(r"(?=.*\d)[\w./]{1,12}|[A-Z]\d\d[\w.+-]{1,9}|[BCDFGHX][A-HJ-NP-Z]{3}Z..", re.ASCII)
 A_NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)? ?%?|nan|-?inf", re.IGNORECASE)
 
 
@@ -144,9 +147,12 @@ def _best_is_lowest(numbers: Sequence[Sequence[float]], path: Path) -> bool:
     return 1 in steps
 
 
-def _read(path: Path, ranked: bool) -> tuple[dict[str, list[str]], dict[str, list[float]], bool]:
+def _read(
+    path: Path, ranked: bool, own: TabledSystem | None
+) -> tuple[dict[str, list[str]], dict[str, list[float]], bool]:
     """Each document's codes, their numbers if there are any, and whether those are ranks."""
     rows, names = _rows_and_names(path)
+    split = OtherCodes(own, separated=True).split if own else split_cells
     code_names = code_columns(names) or [_one_column(_named(names, "code"), "code", path)]
     ranks, scores = _named(names, "rank"), _named(names, "score")
     others = [name for name in names if name not in (*code_names, *ranks, *scores) and "column_" not in name]
@@ -163,8 +169,8 @@ def _read(path: Path, ranked: bool) -> tuple[dict[str, list[str]], dict[str, lis
         for cell in map(cells.get, code_names):
             written = cell if isinstance(cell, str) else repr(cell)
             if written not in known:
-                known[written] = split_cells(number, [cell])
-                if not all(map(CODE_SHAPE.fullmatch, known[written])):
+                known[written] = split(number, [cell])
+                if not own and not all(map(CODE_SHAPE.fullmatch, known[written])):
                     raise _not_a_row(number, path)
             codes[name] += known[written]
             if known[written] and (ranks or scores or order_name in cells):
@@ -175,22 +181,23 @@ def _read(path: Path, ranked: bool) -> tuple[dict[str, list[str]], dict[str, lis
     return dict(codes), numbers, are_ranks
 
 
-def read_rankings(path: Path, ranked: bool = True) -> dict[str, list[str]]:
+def read_rankings(path: Path, ranked: bool = True, own: TabledSystem | None = None) -> dict[str, list[str]]:
     """Each document's codes, best first: by its `rank` or `score` column, or else in the file's order.
 
     Args:
         ranked: If not, as for gold codes, the order does not matter.
+        own: A system whose codes are taken as they are written, in place of ICD.
     """
-    codes, numbers, are_ranks = _read(path, ranked)
-    for name, own in numbers.items():
-        pairs = sorted(zip(own, codes[name], strict=True), key=lambda pair: pair[0], reverse=not are_ranks)
+    codes, numbers, are_ranks = _read(path, ranked, own)
+    for name, order in numbers.items():
+        pairs = sorted(zip(order, codes[name], strict=True), key=lambda pair: pair[0], reverse=not are_ranks)
         codes[name] = [code for _, code in pairs]
     return codes
 
 
-def read_scores(path: Path) -> dict[str, dict[str, float]]:
+def read_scores(path: Path, system: TabledSystem | None = None) -> dict[str, dict[str, float]]:
     """Each document's codes with their scores."""
-    codes, numbers, are_ranks = _read(path, ranked=True)
+    codes, numbers, are_ranks = _read(path, True, system)
     if not numbers or are_ranks:
         raise UserError(f"{path.name} needs the columns doc_id, code and score.")
     scores = {name: dict(zip(codes[name], own, strict=True)) for name, own in numbers.items()}
@@ -201,14 +208,16 @@ def read_scores(path: Path) -> dict[str, dict[str, float]]:
     return scores
 
 
-def read_code_list(path: Path) -> list[str]:
+def read_code_list(path: Path, own: TabledSystem | None = None) -> list[str]:
     """The column of codes if a header names one, and otherwise what each row starts with."""
 
     def first_word(cell: object) -> str:
         return str(cell).split()[0] if str(cell).strip() else ""
 
     def opens(cells: Cells) -> bool:
-        return _is_header(cells) or any(_is_code(first_word(cell)) for cell in _filled(cells)[:1])
+        return (
+            bool(own) or _is_header(cells) or any(_is_code(first_word(cell)) for cell in _filled(cells)[:1])
+        )
 
     rows = [(number, cells) for number, cells in _cells(path, opens) if _filled(cells)]
     if not rows:
@@ -221,4 +230,5 @@ def read_code_list(path: Path) -> list[str]:
         ]
     else:
         firsts = [(number, _filled(cells)[0]) for number, cells in rows]
-    return [code for number, cell in firsts for code in split_cells(number, [cell])[:1]]
+    split = OtherCodes(own, separated=True).split if own else split_cells
+    return [code for number, cell in firsts for code in split(number, [cell])[:1]]

@@ -13,6 +13,8 @@ from data_prep.errors import UserError
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x19]")
 # A note may hold a stray control character. In a binary file at least one character in ten is one.
 SAMPLE, MOST_CONTROLS = 4096, 0.03
+# What Cyrillic or Greek words become when they are read as Windows-1252. No Western word is all accents.
+OTHER_ALPHABET = re.compile(r"[À-ÖØ-öø-ÿ]{4}")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -36,6 +38,8 @@ def plain_text(content: bytes, name: str) -> str:
         raise UserError(
             f"{name} is not plain text, or is UTF-16 with no byte-order mark. Save it as UTF-8 text."
         )
+    if len(OTHER_ALPHABET.findall(sample)) > 2:
+        raise UserError(f"{name} is in an older encoding of another alphabet. Save it as UTF-8 text.")
     return text
 
 

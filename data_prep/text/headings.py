@@ -4,12 +4,15 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from data_prep.text.languages import CAPITALS, CASELESS
+
 HEADING = re.compile(
-    r"""
-      ^[ \t]{0,8}(?P<own_line>[A-ZÀ-Þ][^\n:.\[\]]{1,60}):[ \t\r]*$        # Past Medical History:
-    | ^[ \t]{0,8}(?P<capitals>[A-ZÀ-Þ][A-ZÀ-Þ /&,()-]{2,60}):            # HOSPITAL COURSE:  He was ...
-    | (?:\A|(?<=\n\n)|(?<=\n\r\n))\ufeff?                                # Exploración física
-      (?P<bare>[A-ZÀ-Þ][^\W\d]{2,}(?:[ ][^\W\d]+){0,3})[ \t\r]*$(?=\n+\S)
+    rf"""
+      ^[ \t]{{0,8}}(?P<own_line>[{CAPITALS}][^\n:.\[\]]{{1,60}}):[ \t\r]*$       # Past Medical History:
+    | ^[ \t]{{0,8}}(?P<capitals>[{CAPITALS}][{CAPITALS} /&,()-]{{2,60}}):         # HOSPITAL COURSE:  He was ...
+    | ^[ \t]{{0,8}}(?P<caseless>[{CASELESS}][{CASELESS} ]{{1,24}})[:：]            # In a script with no capitals
+    | (?:\A|(?<=\n\n)|(?<=\n\r\n))\ufeff?                                       # Exploración física
+      (?P<bare>[{CAPITALS}][^\W\d]{{2,}}(?:[ ][^\W\d]+){{0,3}})[ \t\r]*$(?=\n+\S)
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -34,7 +37,7 @@ _BY_NAME = "|".join(re.escape(" ".join(name.split())) for name in USUAL_HEADINGS
 USUAL_INLINE = re.compile(
     rf"(?<!\S)(?=[A-ZÀ-Þ])(?i:{_BY_NAME}):|(?:\A|(?<=[.!?] )|(?<=[.!?]  ))(?=[A-ZÀ-Þ])(?i:{_BY_NAME})(?= +[A-ZÀ-Þ])"
 )
-CAPITALS_INLINE = re.compile(r"(?<!\S)(?:[A-ZÀ-Þ]{2,20}[ /]){0,3}[A-ZÀ-Þ]{5,20}:")
+CAPITALS_INLINE = re.compile(rf"(?<!\S)(?:[{CAPITALS}]{{2,20}}[ /]){{0,3}}[{CAPITALS}]{{5,20}}:")
 FEWEST_INLINE = 2
 
 Mark = tuple[str, int, int]  # A heading in lower case, where it starts, and where it ends.

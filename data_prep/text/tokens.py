@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from data_prep.text.languages import MARKS, UNSPACED, blank_pipeline, stemmer
 from data_prep.text.settings import TokenStyle
 
 if TYPE_CHECKING:
     from spacy.language import Language
-
-LANGUAGES = ("ca", "da", "de", "en", "es", "fr", "it", "nb", "nl", "pt", "sv")
 
 # Words are lower case, so these two cannot be confused with any.
 NUMBER, HIDDEN = "NUM", "DEID"
@@ -22,6 +21,8 @@ DEIDENTIFIED = re.compile(r"\[\*\*.{0,120}?\*\*\]|_{3,}", re.DOTALL)
 MASK = "\ue000"  # A private-use character, which spaCy never splits.
 IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # No later character is one.
 LONGEST_CHUNK = 200  # spaCy's affix rules take quadratic time, and nothing this long is a word.
+LONGEST_UNSPACED = 5000  # The Japanese tokeniser refuses much more at once.
+PLAIN_WORD = re.compile(rf"\w[\w{MARKS}]*")
 WORD, PUNCTUATION, FULL_STOP = range(3)
 
 Piece = tuple[str, int, int, int]  # The word, its start and end in the chunk, and its role.
@@ -44,16 +45,20 @@ class SpacyWords:
     """DiscNet's words: spaCy's tokens, lower-cased and lemmatised, with every number as NUM."""
 
     def __init__(self, language: str, lemmas: bool) -> None:
-        import spacy
         from spacy.lookups import load_lookups
 
-        self.pipeline: Language = spacy.blank(language)
-        tokenizer: Any = self.pipeline.tokenizer
-        # Chunks are split alone, so the few special cases that span a space can't apply.
-        tokenizer.rules = {text: rule for text, rule in tokenizer.rules.items() if " " not in text[1:]}
-        self._special = set(tokenizer.rules)
+        self.pipeline: Language = blank_pipeline(language)
+        self._unspaced, self._special = language in UNSPACED, set()
+        if not self._unspaced:
+            tokenizer: Any = self.pipeline.tokenizer
+            # Chunks are split alone, so the few special cases that span a space can't apply.
+            tokenizer.rules = {text: rule for text, rule in tokenizer.rules.items() if " " not in text[1:]}
+            self._special = set(tokenizer.rules)
         self._full_stops = self.pipeline.add_pipe("sentencizer").punct_chars  # type: ignore[attr-defined]
-        self._lemmas = load_lookups(language, ["lemma_lookup"]).get_table("lemma_lookup") if lemmas else {}
+        lookups = load_lookups(language, ["lemma_lookup"], strict=False) if lemmas else None
+        self._lemmas = lookups.get_table("lemma_lookup", {}) if lookups else {}
+        # Where spaCy has no table of lemmas, stems do the same job more roughly.
+        self._stem = stemmer(language) if lemmas and not self._lemmas else str
 
     def word(self, token: str) -> str:
         if token[0] == MASK:
@@ -61,22 +66,33 @@ class SpacyWords:
         if NUMERIC.fullmatch(token):
             return NUMBER
         lemma = self._lemmas.get(token.lower(), token)
-        return (lemma if isinstance(lemma, str) else lemma[0]).lower()
+        return self._stem((lemma if isinstance(lemma, str) else lemma[0]).lower())
 
     def __call__(self, chunk: str) -> list[Piece]:
-        # spaCy splits a run of letters only by a special rule.
-        if len(chunk) > LONGEST_CHUNK or (chunk.isalpha() and chunk not in self._special):
+        # In a language with spaces, spaCy splits a run of letters only by a special rule.
+        if not self._unspaced and (
+            len(chunk) > LONGEST_CHUNK or (chunk.isalpha() and chunk not in self._special)
+        ):
             return [(self.word(chunk), 0, len(chunk), WORD)]
         pieces = []
-        for token in self.pipeline.tokenizer(chunk):
-            role = FULL_STOP if token.text in self._full_stops else PUNCTUATION if token.is_punct else WORD
-            pieces.append((self.word(token.text), token.idx, token.idx + len(token), role))
+        for first in range(0, len(chunk), LONGEST_UNSPACED):
+            for token in self.pipeline.tokenizer(chunk[first : first + LONGEST_UNSPACED]):
+                role = (
+                    FULL_STOP if token.text in self._full_stops else PUNCTUATION if token.is_punct else WORD
+                )
+                pieces.append(
+                    (self.word(token.text), first + token.idx, first + token.idx + len(token), role)
+                )
         return pieces
+
+    def plain(self, chunk: str) -> list[Piece]:
+        """Falis's words, for a language in which only spaCy can find them."""
+        return [piece for piece in self(chunk) if piece[3] == WORD and piece[0] != NUMBER]
 
 
 def plain_words(chunk: str) -> list[Piece]:
     """Falis's words: lower-cased runs of word characters, without the wholly numeric ones."""
-    runs = re.finditer(r"\w+", chunk)
+    runs = PLAIN_WORD.finditer(chunk)
     return [(run[0].lower(), run.start(), run.end(), WORD) for run in runs if not run[0].isnumeric()]
 
 
@@ -117,5 +133,5 @@ def _opens_sentence(roles: np.ndarray) -> np.ndarray:
 @cache
 def tokenizer(style: TokenStyle, language: str, lemmas: bool) -> Tokenizer:
     if style == "plain":
-        return Tokenizer(plain_words)
+        return Tokenizer(SpacyWords(language, False).plain if language in UNSPACED else plain_words)
     return Tokenizer(SpacyWords(language, lemmas), mask_deidentified)

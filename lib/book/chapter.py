@@ -17,6 +17,7 @@ from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from lib import plots, privacy
 from lib.book import html, parameters
+from lib.metrics.report import SUMMARY
 from lib.recipes import ModelChoice, recipe_name, settings_for
 from lib.study.published import beside_published
 from lib.study.tasks import Source
@@ -30,12 +31,6 @@ NO_SPANS = np.empty((0, 2), int)
 # Simulated notes only show how a method works, so at size quick a chapter does not wait for the last digit.
 QUICK = {"epochs": 8}
 PRACTICE, PRACTICE_CHANGES = "simulated:admissions=300,words=0", {**QUICK, "batch_size": 8}
-SUMMARY = {
-    "MAP": "map",
-    "P@8": "precision_at_8",
-    "Micro-F1": "micro_f1",
-    "Macro-F1": "macro_f1_harmonic_present",
-}
 
 
 def _unless_changed(usual: Mapping[str, object], changes: Mapping[str, object]) -> dict[str, object]:
@@ -60,13 +55,17 @@ class Chapter:
         show_text: bool = False,
         text_column: str | None = None,
         codes_column: str | None = None,
+        titles: str | None = None,
+        columns: str | None = None,
     ) -> None:
         if shell := get_ipython():
             parameters.check_names(shell.user_ns["In"])
         check_choice(size, parameters.SIZES, "size")
         # As text, "false" would count as true.
         check_choice(str(show_text).lower(), ("true", "false"), "value of show_text")
-        self.origin = Source(str(corpus), data, split, system, language, text_column, codes_column)
+        self.origin = Source(
+            str(corpus), data, split, system, language, text_column, codes_column, titles, columns
+        )
         with privacy.errors_withheld(allowed=False):
             self.corpus = self.origin.load()
         self.size, self.recipe = size, recipe_name(self.corpus)
@@ -75,9 +74,7 @@ class Chapter:
         if not self._may_show:
             privacy.withhold_notebook_errors()
         plots.use_book_style()
-        self.notes = {"simulated": "simulated notes", "own": "your own notes"}.get(
-            self.corpus.kind, self.corpus.name
-        )
+        self.notes = self.corpus.called
         unless = "" if self.corpus.kind == "simulated" else ", unless they are called simulated"
         about = " ".join(
             [

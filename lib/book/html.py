@@ -16,6 +16,23 @@ CONTEXT = 120
 # A figure, perhaps with its spread, interval or published twin after it.
 FIGURES = re.compile(r"([-+]?\d[\d.,]*[%×]?)( (?:± |\(|to |of )[-+\d.,%() to]+)?")
 SHORTEST_BROKEN = 11  # A shorter name, such as a code's range, would be hard to read across two lines.
+PAGE_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 60rem; padding: 0 1rem; }
+figure { margin: 1rem 0; } figcaption { font-size: 0.87em; opacity: 0.75; } label { white-space: nowrap; }
+table { border-collapse: collapse; width: 100%; } td, th { border-bottom: 1px solid #8884; padding: 0.2rem 0.5rem; }
+pre { border: 1px solid #8884; padding: 1rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+.scrolls { overflow-x: auto; } img { max-width: 100%; }
+"""
+
+
+def page(title: str, body: str, style: str = "") -> str:
+    """A whole web page that stands alone."""
+    return (
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width">\n<meta name="color-scheme" content="light dark">\n'
+        f"<title>{html.escape(title)}</title>\n<style>{PAGE_STYLE}{style}</style>\n"
+        f"<h1>{escape(title)}</h1>\n{body}\n</html>\n"
+    )
 
 
 def escape(text: object) -> str:

@@ -9,26 +9,15 @@ from data_prep.text.printable import one_line
 from lib.book import html
 from lib.predict import Code, Prediction
 
-PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark">
-<title>Suggested codes</title>
-<style>
-body { font: 16px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 60rem; padding: 0 1rem; }
-figure { margin: 1rem 0; } figcaption { font-size: 0.87em; opacity: 0.75; } label { white-space: nowrap; }
-table { border-collapse: collapse; width: 100%; } td, th { border-bottom: 1px solid #8884; padding: 0.2rem 0.5rem; }
-pre { border: 1px solid #8884; padding: 1rem; white-space: pre-wrap; } .scrolls { overflow-x: auto; }
-SHOWN { background: #e69f00d9; color: #000; }
-</style>
-<h1>Suggested codes</h1>
-<p>Suggestions from a research model, to be checked by a coder. This is not a medical device.</p>
-BODY
-</html>
-"""
+WARNING = "<p>Suggestions from a research model, to be checked by a coder. This is not a medical device.</p>"
 SWITCHED_CODES = 20
-SYSTEM_NAMES = {"icd9": "ICD-9-CM", "icd10": "ICD-10", "icdo": "ICD-O-3"}
+SYSTEM_NAMES = {
+    "icd9": "ICD-9-CM",
+    "icd10": "ICD-10",
+    "icdo": "ICD-O-3",
+    "mesh": "MeSH",
+    "other": "your own codes",
+}
 
 
 def _quoted(code: Code, text: str) -> str:
@@ -49,7 +38,8 @@ def as_text(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
             lines.append(f"  {prediction['notice']}")
         for code in prediction["codes"]:
             mark, evidence = "*" if code["assigned"] else " ", _quoted(code, notes[prediction["doc_id"]])
-            about = f"{code['code']:<9} {code['kind']:<10} {code['score']:.2f}  {code['title']:<48.48}"
+            name, title = one_line(code["code"]), one_line(code["title"])
+            about = f"{name:<9} {code['kind']:<10} {code['score']:.2f}  {title:<48.48}"
             lines.append(f"{mark} {about}  {evidence:.48}".rstrip())
         lines.append("")
     return "\n".join([*lines, "* assigned"])
@@ -101,4 +91,6 @@ def as_page(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
     shown = ", ".join(
         f"input:nth-of-type({place + 1}):checked ~ pre .code-{place}" for place in range(SWITCHED_CODES)
     )
-    return PAGE.replace("SHOWN", shown).replace("BODY", "".join(parts))
+    return html.page(
+        "Suggested codes", WARNING + "".join(parts), shown + " { background: #e69f00d9; color: #000; }"
+    )

@@ -10,6 +10,13 @@ from lib.metrics.counts import Counts
 from lib.metrics.thresholds import two_level_thresholds
 
 PAPER_BANDS = (5, 50)
+# The few that a table shows, by their names there.
+SUMMARY = {
+    "MAP": "map",
+    "P@8": "precision_at_8",
+    "Micro-F1": "micro_f1",
+    "Macro-F1": "macro_f1_harmonic_present",
+}
 FEWEST_COMMON = 6  # Falis weighs a code up, and stops on it, only if it has this many training notes.
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import logit
 
+from data_prep.codes.tabled import OTHER, TabledSystem
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from data_prep.readers.rankings import read_scores
@@ -83,6 +84,11 @@ class Comparison:
             write_whole(Path(folder, f"comparison.{ending}"), content, private)
 
 
+def _own_system(corpus: Corpus) -> TabledSystem | None:
+    """The corpus's system, if its codes are taken as they are written."""
+    return corpus.system if isinstance(corpus.system, TabledSystem) and corpus.system.name == OTHER else None
+
+
 def _check_corpus(name: str, record: Mapping[str, Any], corpus: Corpus) -> None:
     if record["corpus"]["fingerprint"] != corpus.fingerprint:
         raise UserError(
@@ -111,7 +117,9 @@ def _logits(
     """(notes, codes) logits, and the gold codes in the same columns. A pair with no score is never ranked."""
     known = {code for document in corpus.documents for code in document.codes}
     ours, theirs = Path("the corpus"), Path(name)
-    spelt = one_spelling({ours: known, theirs: set().union(*scores.values())})
+    spelt = one_spelling(
+        {ours: known, theirs: set().union(*scores.values())}, as_written=bool(_own_system(corpus))
+    )
     as_ours = {spelling: code for code, spelling in spelt[ours].items()}
     normal = {code: as_ours.get(spelling, spelling) for code, spelling in spelt[theirs].items()}
     if known.isdisjoint(normal.values()):
@@ -169,7 +177,8 @@ def _entry(candidate: Candidate, name: str, corpus: Corpus, metric: str, split: 
             raise UserError(
                 "A table of scores needs the columns doc_id, code and score, and a number in each score."
             )
-        table = candidate.assign(doc_id=candidate["doc_id"].astype(str), code=candidate["code"].str.upper())
+        codes = candidate["code"].astype(str) if _own_system(corpus) else candidate["code"].str.upper()
+        table = candidate.assign(doc_id=candidate["doc_id"].astype(str), code=codes)
         scores = {
             str(doc_id): dict(zip(rows["code"], rows["score"], strict=True))
             for doc_id, rows in table.groupby("doc_id")
@@ -186,7 +195,7 @@ def _entry(candidate: Candidate, name: str, corpus: Corpus, metric: str, split: 
         replicates = np.array([run.replicates(metric, split) for run in stored])
         return Scored(name, settings["model"], replicates, settings["recipe"])
     if path.is_file():
-        return _of_scores(name, read_scores(path), corpus, metric, split)
+        return _of_scores(name, read_scores(path, _own_system(corpus)), corpus, metric, split)
     files = [*path.glob("run.json")] or sorted(path.glob("[!.]*/run.json"))
     if not files:
         raise UserError(f"{path} is not a run, a folder of runs or a file of scores.")

@@ -28,9 +28,17 @@ class Source:
     language: str | None = None
     text_column: str | None = None
     codes_column: str | None = None
+    titles: str | None = None
+    columns: str | None = None
+    needs_codes: bool = True
     variant: str = ""
     # Each new source reads its files again: a kernel or a worker can outlive an edit to them.
     stamp: int = field(default_factory=time.time_ns)
+
+    def options(self) -> dict[str, Any]:
+        """What a user can say of the corpus, beside its name."""
+        ours = ("corpus", "needs_codes", "variant", "stamp")
+        return {name: value for name, value in vars(self).items() if name not in ours}
 
     def load(self) -> Corpus:
         return _load(self)
@@ -46,15 +54,7 @@ def _load(source: Source) -> Corpus:
     name = source.corpus
     if source.variant:
         name += ("," if ":" in name else ":") + source.variant
-    return load_corpus(
-        name,
-        source.data,
-        source.split,
-        source.system,
-        source.language,
-        source.text_column,
-        source.codes_column,
-    )
+    return load_corpus(name, **source.options(), needs_codes=source.needs_codes)
 
 
 @dataclass(frozen=True)

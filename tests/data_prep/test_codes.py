@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 
 from data_prep.codes import CodeError, Icd9, Icd10, IcdO
 from data_prep.codes.icd10 import CMS_LIST
+from data_prep.codes.icd10_editions import who_edition
 from data_prep.codes.retired_procedures import retired_titles
 from data_prep.codes.system import cms_titles
+from data_prep.readers.icd_codes import split_text
 
 ICD9, ICD10 = Icd9(), Icd10()
 
@@ -67,7 +69,16 @@ def test_no_billable_diagnosis_collides_with_a_procedure():
         (ICD9, "36.15", ["36", "35-39", "00-99"]),
         (ICD10, "N39.0", ["N39", "N30-N39", "chapter 14"]),
         (ICD10, "B2111ZZ", ["PCS B21", "PCS B2", "PCS B"]),
-        (ICD10, "U99.9", ["U99", "U99", "U99"]),
+        (ICD10, "U99.9", ["U99", "U99", "chapter 22"]),
+        (ICD10, "I64", ["I64", "I60-I69", "chapter 9"]),
+        (ICD10, "E14.9", ["E14", "E08-E13", "chapter 4"]),
+        (ICD10, "B24", ["B24", "B20", "chapter 1"]),
+        (ICD10, "F00.1", ["F00", "F01-F09", "chapter 5"]),
+        (ICD10, "X60", ["X60", "X71-X83", "chapter 20"]),
+        (ICD10, "X44", ["X44", "X40-X49", "chapter 20"]),
+        (ICD10, "J00-J06", ["J00-J06", "J00-J06", "chapter 10"]),
+        (ICD10, "J00-J99", ["J00-J99", "J00-J99", "chapter 10"]),
+        (ICD10, "S22.3.0", ["S22", "S20-S29", "chapter 19"]),
         (IcdO(), "8041/3", ["8041", "804", "80"]),
     ],
 )
@@ -141,3 +152,33 @@ def test_every_code_of_the_government_tables_is_known(outside_data):
     diagnoses = pd.read_csv(outside_data / "icd10/cm_codes.csv.gz", dtype=str).iloc[:, 0]
     normal = [ICD10.normalise(code, "diagnosis") for code in diagnoses]
     assert all(map(ICD10.title, normal)) and [code.replace(".", "") for code in normal] == list(diagnoses)
+
+
+@pytest.mark.parametrize(
+    ("cell", "codes", "titles_start"),
+    [
+        ("j00–j06", ["J00-J06"], "Acute upper"),
+        ("J00 - J06", ["J00-J06"], "Acute upper"),
+        ("I10 - J45", ["I10", "J45"], "Essential"),
+        ("S22.3.0", ["S22.3.0"], "Fracture of one rib"),
+        ("R53.+0", ["R53.+0"], "Malaise"),
+        ("A17.0+G01", ["A17.0", "G01"], "Tuberculous"),
+        ("M17.1 R; M17.1R", ["M17.1R", "M17.1R"], "Unilateral"),
+        ("M17.1 G L", ["M17.1GL"], "Unilateral"),
+        ("I64.- V, I64V", ["I64.V", "I64.V"], "Stroke"),
+        ("F32 A F32.A", ["F32.-A", "F32.A"], "Depressive episode"),
+        ("К29.5", ["K29.5"], "Unspecified chronic gastritis"),  # With a Cyrillic letter.
+    ],
+)
+def test_codes_of_other_editions(cell, codes, titles_start):
+    assert [ICD10.normalise(text) for text in split_text(cell)] == codes
+    assert ICD10.title(codes[0]).startswith(titles_start)
+    assert all(ICD10.normalise(code) == code and ICD10.kind(code) == "diagnosis" for code in codes)
+
+
+def test_every_code_of_the_who_has_a_title_and_a_chapter():
+    codes = [
+        ICD10.normalise(code, "diagnosis") for code in [*who_edition().titles, *who_edition().block_titles]
+    ]
+    assert len(codes) > 12_000 and all(map(ICD10.title, codes))
+    assert all(ICD10.ancestors(code)[2].id.startswith("chapter") for code in codes)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_prep.codes.mesh import MESH
-from data_prep.codes.tabled import ListedCode, TabledSystem
+from data_prep.codes.mesh import MESH, Mesh
+from data_prep.codes.system import ListedCode
 from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
 from data_prep.prepared import write_prepared
@@ -15,7 +15,7 @@ from lib.privacy import may_show
 
 def system_with(parents):
     rows = [ListedCode(code, f"Title of {code}", ["Other"], parent) for code, parent in parents.items()]
-    return TabledSystem("toy", "subject", lambda: rows)
+    return Mesh("toy", "subject", lambda: rows)
 
 
 def test_three_levels_are_counted_from_the_top_of_a_tree_of_any_depth():
@@ -24,8 +24,6 @@ def test_three_levels_are_counted_from_the_top_of_a_tree_of_any_depth():
     assert system.wordings("e") == ["Title of e", "Other"] and system.title("z") == ""
     with pytest.raises(UserError, match="is not a code of toy"):
         system.normalise("z")
-    with pytest.raises(UserError, match="lies under itself"):
-        system_with({"a": "b", "b": "a"}).lineage("a")
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=30))

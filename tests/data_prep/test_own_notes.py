@@ -10,7 +10,7 @@ from data_prep.corpora import load_corpus
 from data_prep.corpus import SPLITS, Document
 from data_prep.errors import UserError
 from data_prep.prepared import write_prepared
-from data_prep.readers import code_cells
+from data_prep.readers import icd_codes
 from data_prep.readers.text_files import decode
 from data_prep.splits import leak_notices, split_by_patient
 
@@ -174,7 +174,7 @@ def test_the_rest_of_the_file_can_settle_a_doubtful_code(tmp_path, cells, system
 
 
 def test_too_many_labels_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(code_cells, "MOST_LABELS", 6)
+    monkeypatch.setattr(icd_codes, "MOST_LABELS", 6)
     (tmp_path / "notes.csv").write_text(as_csv())
     with pytest.raises(UserError, match="limit of 6 distinct codes"):
         load_corpus(tmp_path / "notes.csv")

@@ -89,9 +89,9 @@ def test_half_a_character_is_named_by_its_row(tmp_path):
 
 def test_all_bad_codes_are_reported_at_once(tmp_path):
     with pytest.raises(UserError) as error:
-        read(tmp_path, "text,codes\na,I10;SECRET\nb,I10\nc,J00-J06\nd,SECRET\n")
+        read(tmp_path, "text,codes\na,I10;SECRET\nb,I10\nc,J06-J00\nd,SECRET\n")
     heading, first, second = str(error.value).splitlines()
-    assert "2 different codes" in heading and "Row 4: code 1 of 1" in second and "SECRET" not in first
+    assert "2 things to mend" in heading and "Row 4: code 1 of 1" in second and "SECRET" not in first
     assert "Row 2: code 2 of 2" in first and "again in row 5" in first
 
 

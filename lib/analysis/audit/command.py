@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from data_prep.corpus import Corpus
+from data_prep.errors import UserError
 from lib.analysis.audit import estimates, queue, review
+from lib.analysis.audit.smoking import STATUSES
 
 QUEUE_SHOWN = 20
 
@@ -23,9 +25,26 @@ def share_table(shares: dict[str, estimates.Share]) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Patients")
 
 
+def _stated_report(corpus: Corpus, notes: pd.DataFrame) -> tuple[dict[str, Any], str]:
+    counts = notes["stated"].value_counts().reindex(STATUSES, fill_value=0)
+    content = {
+        "documents": notes[["doc_id", "stated", "judgement", "evidence"]].to_dict("records"),
+        "stated": counts.to_dict(),
+    }
+    table = counts.rename_axis(None).to_string()
+    return (
+        content,
+        f"Smoking in {corpus.name}, as the notes state it:\n\n{table}\n\n{estimates.why_not(corpus)}",
+    )
+
+
 def smoking_report(corpus: Corpus, sheet: Path | None) -> tuple[dict[str, Any], str]:
     """The audit as JSON's values, and as text. A sheet is written if it is not there, and else read."""
+    if sheet and (reason := estimates.why_not(corpus)):
+        raise UserError(f"There are no cases to review. {reason}")
     notes = estimates.audit(corpus)
+    if not estimates.can_code_smoking(corpus):
+        return _stated_report(corpus, notes)
     shares, counts = estimates.shares(notes), estimates.cross_table(notes)
     content: dict[str, Any] = {
         "documents": notes[["doc_id", "stated", "coded", "judgement", "evidence"]].to_dict("records"),

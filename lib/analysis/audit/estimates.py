@@ -36,17 +36,26 @@ def coded_status(codes: Collection[str]) -> str:
     return "current" if any(map(CURRENT_CODE.fullmatch, set(codes) - past)) else "past" if past else "none"
 
 
+def can_code_smoking(corpus: Corpus) -> bool:
+    is_icd = corpus.system.name in ("icd9", "icd10") and corpus.name != "codiesp-p"
+    return is_icd and any(document.codes for document in corpus.documents)
+
+
 def why_not(corpus: Corpus) -> str:
     """Why the audit does not apply to a corpus; empty if it does."""
-    if corpus.system.name in ("icdo", "mesh") or corpus.name == "codiesp-p":
-        return "This corpus has no diagnosis codes for smoking, so there is nothing to audit."
-    return "" if corpus.language in CUES else "The smoking reader knows only English and Spanish."
+    if corpus.language not in CUES:
+        return "The smoking reader knows only English and Spanish."
+    return (
+        ""
+        if can_code_smoking(corpus)
+        else "This corpus has no ICD diagnoses to set against what its notes state."
+    )
 
 
 def audit(corpus: Corpus) -> pd.DataFrame:
     """A row for each note: `doc_id`, `patient_id`, `stated`, `coded`, `evidence` spans and `judgement`."""
-    if reason := why_not(corpus):
-        raise UserError(reason)
+    if corpus.language not in CUES:
+        raise UserError(why_not(corpus))
     rows = [
         (
             document.doc_id,

@@ -6,6 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array
 
+from data_prep.codes import CodeSystem
+from data_prep.codes.tabled import OTHER
 from data_prep.corpus import Corpus
 
 MOST_UNSEEN_CODES = 20_000
@@ -46,10 +48,13 @@ def likely_codes(corpus: Corpus) -> list[str]:
     codes = corpus.system.catalogue()
     if len(codes) <= MOST_UNSEEN_CODES:
         return codes
-    return _likeliest(tuple(codes), frozenset(corpus.training_counts))
+    return _likeliest(corpus.system, frozenset(corpus.training_counts))
 
 
 @lru_cache(maxsize=1)
-def _likeliest(codes: tuple[str, ...], used: frozenset[str]) -> list[str]:
-    odds = odds_of_use(traits(codes), np.array([code in used for code in codes]))
+def _likeliest(system: CodeSystem, used: frozenset[str]) -> list[str]:
+    codes = system.catalogue()
+    # An ICD code's characters show its place in the tree. Those of another system may mean nothing.
+    places = [system.lineage(code)[1:] for code in codes] if system.name == OTHER else None
+    odds = odds_of_use(traits(codes, places), np.array([code in used for code in codes]))
     return [codes[place] for place in np.argsort(-odds, kind="stable")[:MOST_UNSEEN_CODES]]

@@ -2,20 +2,25 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from Stemmer import Stemmer
 
 from data_prep.corpus import Span
 from data_prep.text.headings import find_sections
+from data_prep.text.languages import MARKS, UNSPACED, stemmer
+from data_prep.text.tokens import tokenizer
 
 # Letters and digits part, so that the M1 of T2N0M1 can be found.
-WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]){0,59}|\d{1,9}")
-PASSAGE_END = re.compile(r"[.!?]\s|\n\s*\n")
+WORD = re.compile(rf"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f{MARKS}]){{0,59}}|\d{{1,9}}")
+PASSAGE_END = re.compile(r"[.!?]\s|\n\s*\n|[。！？।؟]")
+PAUSE = re.compile(r"[,;:()\n，；：、（）،]")
+# In these languages writers often leave accents out, and a short word has no ending to cut.
+READ_WITHOUT_ACCENTS = ("ca", "da", "de", "en", "es", "fr", "it", "nb", "nl", "pt", "sv")
 LONGEST_PASSAGE = 60
 Phrase = tuple[str, ...]
 
@@ -70,20 +75,28 @@ class Example(NamedTuple):
 
 @lru_cache(maxsize=500_000)
 def stem(word: str, language: str) -> str:
+    if language not in READ_WITHOUT_ACCENTS:
+        return stemmer(language)(word.lower())
     bare = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode() or word.lower()
-    return bare if len(bare) < 5 else Stemmer("no" if language == "nb" else language, 0).stemWord(bare)
+    return bare if len(bare) < 5 else stemmer(language)(bare)
+
+
+def word_spans(text: str, language: str) -> Iterator[Span]:
+    if language not in UNSPACED:
+        return (match.span() for match in WORD.finditer(text))
+    spans = tokenizer("spacy", language, False)(text).spans.tolist()
+    return ((start, end) for start, end in spans if text[start].isalnum())
 
 
 def phrase(text: str, language: str) -> Phrase:
-    return tuple(stem(word, language) for word in WORD.findall(text))
+    return tuple(stem(text[start:end], language) for start, end in word_spans(text, language))
 
 
 def read(text: str, language: str, most_words: int) -> NoteWords:
     """A text with no word is read as one empty word."""
-    remaining = WORD.finditer(text)
-    matches = list(islice(remaining, most_words))
-    spans = np.array([match.span() for match in matches] or [(0, 0)], np.int32)
-    words = [match[0] for match in matches] or [""]
+    remaining = word_spans(text, language)
+    found = list(islice(remaining, most_words)) or [(0, 0)]
+    spans, words = np.array(found, np.int32), [text[start:end] for start, end in found]
     text = text[: spans[-1, 1]]
     sections = find_sections(text)
     section_starts = [section.start for section in sections]
@@ -95,9 +108,7 @@ def read(text: str, language: str, most_words: int) -> NoteWords:
         [stem(word, language) for word in words],
         spans,
         np.cumsum(opens, dtype=np.int32) - 1,
-        np.searchsorted([match.start() for match in re.finditer(r"[,;:()\n]", text)], spans[:, 0]).astype(
-            np.int32
-        ),
+        np.searchsorted([match.start() for match in PAUSE.finditer(text)], spans[:, 0]).astype(np.int32),
         np.array([word.isupper() for word in words]),
         [sections[place].heading for place in under],
         any(remaining),

@@ -14,7 +14,7 @@ from lib.nn.kernels.products import fast_linear_layers
 
 PIECES_AT_ONCE = 2048  # On a CPU, so that a layer's numbers stay near the processor.
 PIECES_KEPT = 8192  # In training, the layers of any more are worked out again in the backward pass, not kept.
-SAFELY = {"local_files_only": True, "trust_remote_code": False}
+SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 class Encoder(nn.Module):

@@ -65,7 +65,10 @@ class Cutter:
         most = self.settings.max_tokens
         kept = word_of_piece[most - 1] + 1 if len(pieces) > most else len(starts)
         return PiecedNote(
-            *(array[:kept] for array in (note.words, note.spans, note.sections, note.opens_sentence)),
+            note.words[:kept],
+            note.spans[:kept],
+            note.sections[:kept],
+            note.opens_sentence[:kept],
             truncated=note.truncated or len(pieces) > most,
             pieces=self._marked(pieces[:most], self.start, self.end),
             word_of_piece=self._marked(

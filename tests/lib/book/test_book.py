@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -20,7 +21,7 @@ from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import simulated_folder
 from lib import sources
 from lib.book import build
-from tests.support import ROOT, icdbook, papermill
+from tests.support import ROOT, icdbook, in_cyrillic, papermill, write_own_system
 
 pytestmark = pytest.mark.slow
 MARKER = "zqxjkvwf"  # Long enough not to turn up by chance in an embedded image.
@@ -109,9 +110,13 @@ def private_book(repository, notes, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def quoting_book(repository, notes, tmp_path_factory):
-    out = tmp_path_factory.mktemp("quoting") / "book"
-    built(f"git+{repository.as_uri()}", notes, out, "--show-text")
+def quoting_book(repository, tiny, tmp_path_factory):
+    """From git, on notes in another alphabet that have a code system of their own."""
+    out, folder = tmp_path_factory.mktemp("quoting") / "book", tmp_path_factory.mktemp(f"file{MARKER}")
+    fewer = replace(tiny, documents=tiny.documents[:40])
+    notes, titles = write_own_system(fewer, folder, lambda text: in_cyrillic(text) + HOSTILE, MARKER)
+    options = ("--titles", titles, "--system=other", "--language=ru", "--show-text")
+    built(f"git+{repository.as_uri()}", notes, out, *options)
     return out
 
 
@@ -130,7 +135,8 @@ def test_a_full_book_shows_the_finished_tables(private_book):
 
 
 def test_show_text_quotes_the_notes_for_their_owner_alone(quoting_book):
-    assert {"02_corpora.html", "03_sections.html", "14_attention.html"} <= set(holding(quoting_book, MARKER))
+    assert "02_corpora.html" in holding(quoting_book, MARKER)
+    assert {"03_sections.html", "14_attention.html"} <= set(holding(quoting_book, in_cyrillic("history")))
     assert not holding(quoting_book, f"file{MARKER}") and quoting_book.stat().st_mode & 0o077 == 0
     cache = Path(os.environ["ICDBOOK_CACHE"])
     assert all(

@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.codes import Icd10, IcdO
+from data_prep.codes.retitled import with_titles
+from data_prep.codes.system import ListedCode
 from lib.coders.evidence.lexicon import Sources, fit_lexicon
 from lib.coders.evidence.links import Speller, abbreviations, translations
 from lib.coders.evidence.matching import best_of_each, find_hits
@@ -84,9 +86,9 @@ def test_mining_finds_the_phrase_that_goes_with_a_code_and_none_for_chance():
 
 
 def test_the_catalogues_hold_normal_codes_with_their_prefixes():
-    system = Icd10({"S72001A": "a", "A000": "b"})
+    system = with_titles(Icd10(), [ListedCode("S72.001A", "a"), ListedCode("A00.0", "b")])
     assert system.catalogue() == ["A00", "A00.0", "S72", "S72.0", "S72.00", "S72.001", "S72.001A"]
-    assert Icd10({"0DTJ4ZZ": "a"}, "procedure").catalogue() == ["0DTJ", "0DTJ4ZZ"]
+    assert with_titles(Icd10(), [ListedCode("0DTJ4ZZ", "a")]).catalogue() == ["0DTJ", "0DTJ4ZZ"]
     assert {"I10", "0DTJ4ZZ", "B020ZZZ"} <= set(Icd10().catalogue())
     assert "Fever NOS" in Icd10().wordings("R50.9")
 
@@ -95,5 +97,6 @@ def test_the_catalogues_hold_normal_codes_with_their_prefixes():
     ("code", "wording"), [("8070/3", "Escamoso"), ("8070/62", "Escamoso, metástasis - grado II")]
 )
 def test_a_tumours_missing_title_is_put_together(code, wording):
-    system = IcdO({"8070/3": "Escamoso", "8500/6": "Ductal, metástasis", "8140/32": "Adeno - grado II"})
+    titles = {"8070/3": "Escamoso", "8500/6": "Ductal, metástasis", "8140/32": "Adeno - grado II"}
+    system = IcdO([ListedCode(*row) for row in titles.items()])
     assert system.wordings(code) == [wording] and code in system.catalogue()
