@@ -134,6 +134,10 @@ def train(
     print(
         f"Trained {model} on {loaded.name}, {run.settings.recipe} recipe, in {run.record['seconds']:.0f} s: {out}"
     )
+    if run.denied_findings.cases:
+        tell(
+            f"{run.denied_findings} The scores below follow the coders, but `predict` assigns no denied code."
+        )
     print("Dev scores:")
     shown = ("map", "precision_at_8", "micro_f1", "macro_f1_harmonic_present", "micro_auc")
     print_scores({name: run.metrics["dev"][name] for name in shown})
@@ -212,6 +216,9 @@ def predict(
     model: Annotated[
         str | None, Option(metavar="FILE.py:CLASS", help="For a run of your own model, its code.")
     ] = None,
+    as_coded: Annotated[
+        bool, Option("--as-coded", help="Assign all above the threshold, even what a note denies.")
+    ] = False,
     text_column: TextColumn = None,
     columns: Columns = None,
     device: Device = None,
@@ -228,7 +235,9 @@ def predict(
     with errors_withheld(allowed=False):
         stored, notes = Run(run, model), read_new_notes(paths, text_column, columns)
         tell_device()
-        predictions = coding.predict(stored, notes, top)
+        predictions = coding.predict(stored, notes, top, as_coded)
+        if not as_coded and (notice := coding.rules_notice(stored)):
+            tell(notice)
         if stored.warning:
             tell(f"Warning: {stored.warning}")
         if limited := sum(prediction["notice"] != stored.warning for prediction in predictions):

@@ -32,6 +32,7 @@ from data_prep.text.preprocessor import VERSION, Preprocessor, preprocessor_for
 from lib.coders.base import Coder
 from lib.coders.labels import Labels
 from lib.formats import first
+from lib.habits import DeniedFindings, denied_findings, pairs_coded_together
 from lib.metrics.official import DEPTH, official_scores
 from lib.metrics.report import full_report
 from lib.metrics.thresholds import tune_threshold
@@ -53,6 +54,7 @@ FORMAT_VERSION = 2
 PACKAGES = ("icdbook", "torch", "numpy", "scikit-learn", "gensim", "spacy")
 # A model that has learned only how common each code is lands this near to the frequency baseline's MAP.
 LEAST_GAIN = 0.01
+PAIRS = "pairs.safetensors"
 
 
 class Run:
@@ -171,6 +173,24 @@ class Run:
         return self.record["corpus"].get("system") or system_of(self.labels.codes, self.labels.nodes[-1])
 
     @property
+    def denied_findings(self) -> DeniedFindings:
+        return DeniedFindings(*self.record.get("denied_findings", (0, 0)))
+
+    @cached_property
+    def pairs(self) -> np.ndarray | None:
+        """The codes that training notes have together. Format 1 does not record them."""
+        if PAIRS not in self.record.get("checksums", ()):
+            return None
+        self.check_files(PAIRS)
+        return load_file(self.folder / PAIRS)["pairs"]
+
+    def coded_together(self, first: int, second: int) -> bool:
+        """Whether any training note has both of two label columns."""
+        assert self.pairs is not None
+        number = min(first, second) * len(self.labels.codes) + max(first, second)
+        return bool(self.pairs.searchsorted(number, "right") > self.pairs.searchsorted(number))
+
+    @property
     def warning(self) -> str:
         """Empty, unless the model is of no use."""
         own, baseline = self.metrics["dev"]["map"], self.record.get("frequency_map")
@@ -263,6 +283,7 @@ def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | N
         save_file({"logits": np.ascontiguousarray(scores)}, folder / f"{split}_scores.safetensors")
     coder.preprocessor.save(folder)
     save_file(coder.weights(), folder / "weights.safetensors")
+    save_file({"pairs": pairs_coded_together(corpus, labels)}, folder / PAIRS)
     write_json(folder / "labels.json", asdict(labels))
     record = {
         "format_version": FORMAT_VERSION,
@@ -286,6 +307,7 @@ def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | N
         "history": [epoch._asdict() for epoch in history],
         "metrics": metrics,
         "frequency_map": frequency_map,
+        "denied_findings": denied_findings(corpus),
         "probe": _probe(coder),
         "checksums": checksums(folder),
     }

@@ -32,6 +32,12 @@ class Retitled(CodeSystem):
     def kind(self, code: str) -> Kind:
         return self.system.kind(code)
 
+    def is_billable(self, code: str) -> bool | None:
+        return self.system.is_billable(code)
+
+    def is_unfinished(self, code: str) -> bool:
+        return self.system.is_unfinished(code)
+
     def edition(self) -> list[object]:
         titles = sorted(pair for titles in self._titles.values() for pair in titles.listed.items())
         names = [[row.code, *row.other_names] for row in self.given if row.other_names]

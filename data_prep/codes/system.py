@@ -67,6 +67,14 @@ class CodeSystem(ABC):
         """What a normal code stands for: a `diagnosis`, a `procedure`, a `morphology`, a `subject` or `other`."""
         return "diagnosis"
 
+    def is_billable(self, code: str) -> bool | None:
+        """Whether the newest US edition lets a normal code stand on a bill. None for a code of no US edition."""
+        return None
+
+    def is_unfinished(self, code: str) -> bool:
+        """Whether some text is only the start of a code, and no code in itself."""
+        return False
+
     def with_beginnings(self, codes: Sequence[str]) -> list[str]:
         """Some normal codes, and any others that coders get by stopping early in one of them."""
         return sorted(codes)

@@ -24,6 +24,12 @@ def _quoted(code: Code, text: str) -> str:
     return ", ".join(dict.fromkeys(one_line(text[span["start"] : span["end"]]) for span in code["evidence"]))
 
 
+def _remark(code: Code) -> str:
+    if code["withheld"]:
+        return f"Not assigned. {code['withheld']}"
+    return "Not billable: a longer code is needed." if code["assigned"] and code["billable"] is False else ""
+
+
 def _heading(prediction: Prediction) -> str:
     return (
         f"{one_line(prediction['doc_id'])} ({SYSTEM_NAMES.get(prediction['system'], prediction['system'])})"
@@ -41,6 +47,8 @@ def as_text(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
             name, title = one_line(code["code"]), one_line(code["title"])
             about = f"{name:<9} {code['kind']:<10} {code['score']:.2f}  {title:<48.48}"
             lines.append(f"{mark} {about}  {evidence:.48}".rstrip())
+            if remark := _remark(code):
+                lines.append(f"{'':<12}{one_line(remark)}")
         lines.append("")
     return "\n".join([*lines, "* assigned"])
 
@@ -73,7 +81,7 @@ def as_page(predictions: Sequence[Prediction], notes: Mapping[str, str]) -> str:
                     code["kind"],
                     code["title"],
                     code["score"],
-                    "yes" * code["assigned"],
+                    f"{'Yes.' * code['assigned']} {_remark(code)}".strip(),
                     _quoted(code, text),
                 )
                 for code in prediction["codes"]

@@ -1,21 +1,21 @@
-"""The words that the smoking reader looks for, in English and Spanish. Text is in lower case."""
+"""The words about smoking itself, in English and Spanish, in lower case. `data_prep.text.cues` has all others."""
 
 import re
 from typing import NamedTuple
 
+from data_prep.text.cues import any_of
 
-class Cues(NamedTuple):
+
+class SmokingCues(NamedTuple):
     """Patterns for one language.
 
     Attributes:
         mention: A word about smoking.
         unrelated: The same words in another sense: other things smoked, passive smoke, the PPD skin test.
-        relative, patient: Whom a clause is about. The last one before a mention decides.
-        denial_before, denial_after: A denial that ends just before a mention, or starts just after it.
-        undoes_denial: Words between a denial and a mention that end the denial's reach.
-        past_before, past_after: Smoking that is over, by the words next to a mention.
-        quit: Stopping, anywhere in the clause or in one that carries on from it.
-        not_quit: Stopping that is only wished, tried or advised.
+        other_topic: Where a sentence turns from smoking to something else.
+        habit: Words which say that someone smokes. Without them a mention is bare, and says nothing.
+        quit: Smoking that is over.
+        not_quit: Stopping that is only wished, tried or advised, or that is of something else.
         again: Smoking now, whatever the clause says of the past.
         still: Smoking that goes on, said in so many words.
         history: A bare history of smoking, which says neither that it is over nor that it goes on.
@@ -24,13 +24,8 @@ class Cues(NamedTuple):
 
     mention: re.Pattern[str]
     unrelated: re.Pattern[str]
-    relative: re.Pattern[str]
-    patient: re.Pattern[str]
-    denial_before: re.Pattern[str]
-    denial_after: re.Pattern[str]
-    undoes_denial: re.Pattern[str]
-    past_before: re.Pattern[str]
-    past_after: re.Pattern[str]
+    other_topic: re.Pattern[str]
+    habit: re.Pattern[str]
     quit: re.Pattern[str]
     not_quit: re.Pattern[str]
     again: re.Pattern[str]
@@ -39,103 +34,92 @@ class Cues(NamedTuple):
     borderline: re.Pattern[str]
 
 
-def _cues(**patterns: str) -> Cues:
-    return Cues(**{name: re.compile(pattern, re.VERBOSE) for name, pattern in patterns.items()})
+def _cues(*, mention: str, other_topic: str, **phrases: str) -> SmokingCues:
+    patterns = {name: re.compile(any_of(text)) for name, text in phrases.items()}
+    return SmokingCues(
+        re.compile(mention, re.IGNORECASE | re.VERBOSE),
+        other_topic=re.compile(other_topic, re.VERBOSE),
+        **patterns,
+    )
 
 
-_DRUG = r"(?:marijuana|mj|cannabis|thc|pot|weed|crack|cocaine|heroin|meth\w*|salmon|meats?|fish)\b"
-_DROGA = r"(?:cannabis|marihuana|hach[ií]s|porros?|coca[ií]na|hero[ií]na|crack|pasta\ base|opio)\b"
+_DRUG = "(marijuana|mj|cannabis|thc|pot|weed|crack|cocaine|heroin|meth\\w*|salmon|meats?|fish)"
+_PLACE = "(home|house|household|room|area|bar|casino|restaurant|club|environment|workplace|car)s?"
+_DROGA = "(cannabis|marihuana|hach[ií]s|porros?|coca[ií]na|hero[ií]na|crack|pasta base|opio)"
 
 ENGLISH = _cues(
-    mention=r"""\b(?:non|ex|never)?smok(?:e[sdr]?|ers|ing)\b | \btob(?:acco)?\b | \bcig(?:s|ars?|
-        arettes?)?\b | \bnicotine\b
-        | (?<![a-z])(?:ppd|ppy|pks?/d(?:ay)?)\b | (?<![a-z])(?:packs?|pks?)[-\ /]*(?:years?|yrs?)\b | \d\ ?py\b
-        | \bpacks?\ ?(?:a|per|/|each)\ ?(?:day|week)\b | \bpacks?\ daily\b | \bt/e/d\b | \b(?:marlboro|
-        newport)s?\b""",
-    unrelated=rf"""smok\w+\ (?:\w+\ ){{0,1}}{_DRUG}(?!,?\ (?:and|or)\ (?:tob|cig)) | {_DRUG}\ (?:smok\w+|
-        cigarettes?)
-        | (?:second[-\ ]?hand|passive)\ (?:\w+\ )?(?:smok\w+|tobacco) | (?:smok\w+|
-        tobacco)\ (?:smoke\ )?(?:exposure|inhalation|detector|alarm)
-        | exposed?\w*\ to\ (?:\w+\ ){{0,2}}smok\w+ | smok\w+\ (?:in|around|inside)\ the\ (?:home|house) |
-        smoke[-\ ]free\ home
-        | (?:chew\w*|smokeless|dips?)\ tobacco | e-?cig\w* | (?:lives\ with|around)\ (?:an?\ )?smokers?
-        | (?<![\d/.])(?<![\d/]\ )(?<!half\ )(?<!one\ )(?<!two\ )ppd\b
-        | (?:if\ you|do\ not|don't|avoid|please\ \w+)\ smok\w+(?=.*\byou) | (?:if\ you|you\ should\ not|
-        avoid)\ smok\w+
-        | (?:tob\w*|smok\w+)(?:\ \w+)?[:\ ]+(?:is\ )?(?:unknown|unable|not\ (?:known|assessed|asked)) |
-        unknown\ (?:\w+\ ){{0,2}}(?:tob|smok)\w+""",
-    relative=r"""\b(?:(?:grand)?(?:mother|father|parents?)|mom|dad|brothers?|sisters?|siblings?|wife|
-        husband|spouse|partner
-        |sons?|daughters?|uncle|aunt|roommate|family\ history|fh)\b""",
-    patient=r"""\b(?:(?:patient|pt)(?:\ and\ \w+)?|he|she|self|(?:with|per|by|to)\ (?:\w+\ ){0,2}(?:mother|
-        father|parents?|brother|sister|wife|husband|spouse|partner|son|daughter|roommate)(?!,?\ who))\b""",
-    denial_before=r"""(?:\b(?:no|not|never|nor|neither|den(?:y|ies|ied)|neg(?:ative)?|without|zero|
-        abstain(?:s|ed))\b|(?<![\d.])0\ $|n't\b|\bnon-?\ ?(?=$|cig|tob)|\(-\))""",
-    denial_after=r"""(?:\ ?(?:/\w+|use[dr]?|status|history|hx|abuse|is|was))*\ ?[-:=?]?\ ?
-        (?:(?:no|none|never|denie[sd]|neg(?:ative)?|nil|non-?smoker)\b(?!\ (?:longer|etoh|alcohol|drugs?|
-        illicits?|ivdu))|\(-\)|0(?![.\d]))""",
-    undoes_denial=r"""\b(?:but|however|except|although|though|positive|admits|endorses|reports|able|longer|
-        current(?:ly)?\ smok|
-        smokes|is\ an?)\b|\+|,\ (?:\d|former|ex\b|quit|heavy|active|current)""",
-    past_before=r"""\b(?:ex|former(?:ly)?|prior|previous(?:ly)?|past(?!\ medical)|remote|distant|reformed|
-        used\ to|no\ longer|was\ an?|once|did(?!\ not))\b
-        [-\ ]*(?:[\w/+-]+\ ){0,3}$""",
-    past_after=r"""(?:\ \w+)?\ ?[-:]\ ?(?:former|prior|previous|past|remote|ex\b) |
-        .*\b(?:in\ the\ (?:\w+\ )?past|in\ (?:college|high\ school|(?:\w+\ )?youth)
-        |until|in\ remission)\b""",
-    quit=r"""\b(?:quit(?:s|ting)?\b|stop(?:ped|ping)?|gave\ (?:it\ )?up|given\ up|discontinued|d/c'?e?d|
-        abstinent|ceased|kicked|off\ (?:of\ )?(?:cig|tob)\w*|but\ (?:did|used\ to)\b(?!\ not)|any\ ?more|
-        abstained\ .{0,25}(?:since|for\ \d)|none\ (?:since|for|in|x)
-        |last\ (?:cigarette|smoked|use)(?=.{0,20}\b(?:years?|yrs?|months?|in\b|\d{4}))|(?:smoke|
-        tobacco)[-\ ]free
-        |(?:not|n't)\ (?:smoked|had\ a\ cigarette|used\ tobacco)\ (?:for|in|since)|no\ (?:smoking|tobacco|
-        cigarettes)(?:\ use)?\ (?:since|for|x)\b)""",
-    not_quit=r"""\b(?:to|on|about|in|help\ \w+|not|never|n't|should|will|must|consider\w*|tried|
-        trying)\ (?:quit|stop)\w* | quit\ (?:attempts?|line)
-        | (?:quit|stopped)\ (?:drinking|alcohol|etoh|using\ drugs)\b(?!\ and\ smok)""",
-    again=r"""(?<!not\ )(?<!never\ )(?<!n't\ )\b(?:resumed|restarted|relapsed|started\ again|
-        (?:now|currently)\ (?:smokes|down\ to|
-        \d[\d./]*\ ?(?:p[pak]|cig)|half))""",
-    still=r"""\b(?:still|current(?:ly)?|continue[sd]?|active(?:ly)?|ongoing|smokes|now|resumed|restarted|
-        relapsed|has\ (?:smoked|been\ smoking)|since\ age|(?:not|never|to)\ quit)\b""",
-    history=r"\b(?:history|hx|h/o|smoked|(?:packs?|pks?)[-\ /]*(?:years?|yrs?)|py)\b",
-    borderline=r"""\b(?:occasional(?:ly)?|rare(?:ly)?|social(?:ly)?)\ (?:smok|tob|cig) |
-        smok\w+\ (?:occasionally|rarely|socially)
-        | \b(?:remote|distant|recently)\b | \b(?:days?|weeks?|wks?|months?)\ ago | \b[3-9]\d\+?\ (?:years|
-        yrs)\ ago""",
+    mention=r"""(?:\b|(?<=\bnon)|(?<=\bex))smok(?:e[sdr]?|ers|ing)\b | \btob(?:acco)?\b | \bcig(?:s|ars?|arettes?)?\b
+        | \bnicotine\b | (?<![a-z])(?:ppd|ppy|pks?/d(?:ay)?)\b | (?<![a-z])(?:packs?|pks?)[-\ /]{0,3}(?:years?|yrs?)\b
+        | (?<=\d)\ ?py\b | \bpacks?\ ?(?:a|per|/|each)\ ?(?:day|week)\b | \bpacks?\ daily\b | \bt/e/d\b""",
+    unrelated=rf"""smok\w+ (\w+ )?{_DRUG}(?!,? (and|or) (tob|cig)), {_DRUG} (smok\w+|cigarettes?),
+            (second[- ]?hand|passive|environmental) (\w+ )?(smok\w+|tobacco)( smoke)?, e-?cig\w*,
+            electronic cigarettes?,
+            (smok\w+|tobacco|cigarette) (smoke )?(exposures?|inhalation|detectors?|alarms?),
+            smoke[- ]free {_PLACE}, expos\w+ to (\w+ ){{0,2}}(smok\w+|tobacco)( smoke)?,
+            smok\w+ (in|at|around|inside) (the )?{_PLACE}, smoking {_PLACE},
+            (allows?|permits?|where there (is|was)|where people) smok\w+, smoking (is|was) (allowed|permitted),
+            (chew\w*|smokeless|dips?|oral) tobacco, (lives with|around) (\w+ ){{0,2}}smokers?, smokers,
+            (?<![\d/.])(?<![\d/] )(?<!half )(?<!one )(?<!two )ppd,
+            (do not|don't|avoid|should not|please \w+) smok\w+(?=.*\byou), (you should not|avoid) smok\w+,
+            unknown (\w+ ){{0,2}}(tob|smok)\w+, (tob|smok)\w+( \w+){{0,2}} (is |was )?(unknown|not known)""",
+    other_topic=r"""(?:,|\ and|\ but)\ (?:(?:he|she|is|was|has|had|a|an|currently|still|does|did|not|no|former)\ ){0,4}
+        (?:drinks?|drank|drinker|lives|works?|worked|retired|married|denies|uses|history\ of\ (?!tob|smok|cig))""",
+    habit=r"""smoke[srd], (does|do|to|will|still|they|i) (\w+ )?smoke,
+            (is|been|started|began|keeps|continues|for|endorses|reports|admits( to)?|down|on) smoking,
+            (tob\w*|nicotine|cigarette|smoking) (abuse\w*|dependen\w+|addiction|habit|user),
+            (tob\w*|cigarette) (use|usage|smoking),
+            (uses?|using|use of|abuses|positive for|significant for) (\w+ ){0,3}(tob\w*|cig\w*),
+            \d*(ppd|ppy|py), packs?, pks?, \d+ ?cig\w*,
+            (a|one|two|three|four|five|six|ten|few|occasional|rare) cig\w*, \d+ ?(a |per |/)day, daily,
+            every day, some days, current(ly)?, active, ongoing, heavy, occasional(ly)?, social(ly)?,
+            cessation, (quit|stop)\w*, \+ ?(tob|smok|cig)\w*""",
+    quit=r"""quit(s|ting)?, stop(ped|ping)?, g[ai]ven? (it )?up, discontinued, d/c'?e?d, abstinent,
+            ceased, kicked, ex, exsmoker, former(ly)?, reformed, used to, no longer, any ?more, until,
+            in remission, off (of )?(cig|tob)\w*, but did(?! not), abstained .{0,25}(since|for \d+),
+            none (since|for|in|x), (smoke|tobacco)[- ]free, was an?,
+            last (cigarette|smoked|use)(?=.{0,20}\b(years?|yrs?|months?|in\b|\d{4})), did smoke,
+            (not|\w+n't) (smoked|had a cigarette|used tobacco) (\w+ )?(for|in|since),
+            in (college|high school|(\w+ )?youth), no (smoking|tobacco|cigarettes)( use)? (since|for|x)""",
+    not_quit=r"""(to|on|about|in|help \w+|not|never|\w+n't|should|will|must|consider\w*|tried|trying|
+            discussed) (quit|stop)\w*, quit (attempts?|line|date set), (quit|stopped|former|used to|
+            no longer) (drink\w*|alcohol\w*|etoh|work\w*|using drugs)(?! and smok), until (today|now|admission),
+            was an? (\w+ )?non\w*, never was""",
+    again=r"""(?<!not )(?<!never )(?<!n't )(resumed|restarted|relapsed|started (\w+ )?again|
+        (now|currently|still) (smokes|down to|half|\d[\d./]* ?(p[pak]|cig)\w*))""",
+    still=r"""still, current(ly)?, continue[sd]?, active(ly)?, ongoing, smokes, now,
+            is an? (\w+ ){0,2}smoker, does smoke, has (smoked|been smoking), since age, (not|never|to) quit,
+            cessation""",
+    history=r"""(history of|hx( of)?|h/o) (\w+ ){0,4}(tob|smok|cig)\w*,
+            (tob|smok|cig)\w*( \w+)? (history|hx)(?! ?:), smoked, (packs?|pks?)[- /]*(years?|yrs?), \d*py""",
+    borderline=r"""(occasional(ly)?|rare(ly)?|social(ly)?) (smok|tob|cig)\w*,
+            smok\w+ (occasionally|rarely|socially), remote, distant, recently, (days?|weeks?|wks?|months?) ago,
+            [3-9]\d\+? (years|yrs) ago""",
 )
 
 SPANISH = _cues(
-    mention=r"""\b(?:ex)?fum(?:a|an|ar|aba|aban|ado|ada|ando|ó|adora?|adores)\b | \b(?:ex)?tab[aá](?:co|
-        qu\w+) | cigarr\w+ | \bnicotina\b
-        | (?:paquetes?|cajetillas?|paq\.?)[-\ /]*(?:al\ |por\ )?(?:año|día|diari)""",
-    unrelated=rf"""fum\w+\ (?:(?!tabaco|cigarr)\w+\ ){{0,5}}{_DROGA} | {_DROGA}\ fumad\w+ |
-        cigarr\w+\ (?:de\ {_DROGA}|electr\w+)
-        | (?:fumadora?|tabaquismo)\ pasiv\w+ | humo\ de(?:l)?\ tabaco | tabaquera | bolsa\ de\ tabaco |
-        tabaco\ de\ mascar | (?:masca\w*|mastica\w*)\ (?:de\ )?tabaco""",
-    relative=r"""\b(?:padres?|madre|herman[oa]s?|espos[oa]|marido|pareja|abuel[oa]s?|tí[oa]s?|hij[oa]s?|
-        (?<!ni\ )(?<!y\ )familiares:)(?!\w)""",
-    patient=r"""\b(?:paciente|personales|hábitos|ella|él|madre\ de|padre\ de|(?:con|tiene|
-        \d)\ (?:\w+\ )?(?:hij[oa]s?|espos[oa]|marido|pareja))\b""",
-    denial_before=r"\b(?:no|nunca|jamás|ni|sin|niega|negó|negaba|negado|negando|tampoco|ausencia)\b",
-    denial_after=r"(?:\ y\ \w+)?:?\ ?(?:negad\w+|negativ\w+|\(-\))|:\ ?(?:no|nunca|niega)\b",
-    undoes_denial=r"""\b(?:pero|aunque|salvo|excepto|except\w+|sí|con|que|y|e|(?<=\w\ )es|siendo|interés|
-        conocidas?|relevantes?|excepción|aparte|parte)\b|[:(]|,\ (?:$|\w+\ $|ex|fum|consumidor|hábito)|
-        alergi""",
-    past_before=r"(?:\bex[-\ ]*|\b(?:antigu[oa]|fue|había\ sido|ha\ sido|ya\ no)\ )(?:\w+\ )?$",
-    past_after=r"""\ (?:\w+\ )?(?:previo|pasado|antiguo|inactivo)\b | (?![^,;]*actualidad)(?:[^,;]|
-        ,\d){0,70}(?:,\ )?\b(?:hasta\ (?!la\ (?:actualidad|fecha)|el\ (?:momento|diagn|ingreso)|\d{1,2}\b|que\b)
-        |en\ (?:el\ pasado|(?:su|la)\ juventud))""",
-    quit=r"""\b(?:dej(?:ó|ado|ando|o)|abandon\w+|ces[óe]|suspendid[oa]|suspendió|detenid[oa]|abstinente|
-        no\ fum\w+\ desde)\b""",
-    not_quit=r"""\b(?:aconsej|recomend|intent|no\ ha\ (?:dejado|abandonado))\w*|(?:abandon|dej|
-        suspend)\w+\ (?:el\ |de\ |del\ )?(?:tratamiento|alcohol|beber|seguimiento)""",
-    again=r"\b(?:volvió|vuelto)\ a\ fumar|\b(?:reanudó|retomó|recayó\ en)\ el\ (?:hábito|tabaq|consumo)",
-    still=r"\b(?:activ[oa]|actual(?:mente)?|sigue|continúa|fuma)\b(?!\ hasta)",
+    mention=r"""(?:\b|(?<=\bex))(?:fum(?:a|an|ar|aba|aban|ado|ada|ando|ó|adora?|adores)\b | tab[aá](?:co|qu\w+))
+        | cigarr\w+ | \bnicotina\b | (?:paquetes?|cajetillas?|paq\.?)[-\ /]{0,3}(?:al\ |por\ )?(?:año|día|diari)\w*""",
+    unrelated=rf"""fum\w+ ((?!tabaco|cigarr)\w+ ){{0,5}}{_DROGA}, {_DROGA} fumad\w+,
+            cigarr\w+ (de {_DROGA}|electr\w+), (fumadora?|tabaquismo) pasiv\w+, humo del? tabaco, tabaquera,
+            bolsa de tabaco, tabaco de mascar, fumadores, forma de \W?cigarr\w+, (masca|mastica)\w* (de )?tabaco""",
+    other_topic=r""",\ (?!hasta|pero|aunque|que\ (?:dej|aband)|aband|suspend|dej|\d|actual|hábito|en\ abstin|abstin|ex)
+        | ,\ ex(?![- ]*(?:fum|tab))
+        | \ [ye]\ (?:ex(?![- ]*(?:fum|tab))|\w+\ (?:de|activ|moderad|habitual|ocasional))""",
+    habit=r"""fum\w+, tabaquismo, tabáquic[oa], tabaquic[oa], hábitos?, consum\w+, dependencia, adicción,
+            \w*cigarr\w+, paq\w*, cajetillas?, activ[oa], actual, deshabituación""",
+    quit=r"""ex(?![- ]*(?!fum|tab|háb|consum\w+ de tab)\w), exfum\w+, extab\w+, dej(ó|ado|ando|o),
+            abandon\w+, ces[óe], suspendid[oa], suspendió, detenid[oa], abstinente, inactivo, no fum\w+ desde,
+            ya no, historia previa, (antigu[oa]|fue|había sido|ha sido) (\w+ )?fum\w+,
+            hasta(?! (la (actualidad|fecha)|el (momento|diagn|ingreso)\w*|\d\d?|que)\b)""",
+    not_quit=r"""(aconsej|recom[ie]|intent)\w* .{0,30}(dej|abandon|ces|suspend)\w*,
+            (no|ni|nunca) (ha sido|había sido|fue), no ha (dejado|abandonado), hasta la actualidad,
+            (abandon|dej|suspend)\w+ (el |de |del )?(tratamiento|alcohol|beber|seguimiento)""",
+    again=r"(volvió|vuelto) a fumar, (reanudó|retomó|recayó en) el (hábito|tabaquismo|consumo)",
+    still=r"(activ[oa]|actual(mente)?|sigue|continúa|fuma)(?! hasta)",
     # Spanish notes list a habit that goes on among the antecedentes, so only a past tense is doubtful.
-    history=r"\bfum(?:ó|aba)\b",
-    borderline=r"""\b(?:ocasional|esporádic[oa]|social)\b|\bhace\ (?:\w+\ )?(?:días|semanas?|mes(?:es)?)\b|
-        \bhace\ (?:más\ de\ )?[3-9]\d\ años""",
+    history=r"fumó",
+    borderline=r"""ocasional, esporádic[oa], social, hace (\w+ )?(días|semanas?|mes(es)?),
+            hace (más de )?[3-9]\d años""",
 )
 
 CUES = {"en": ENGLISH, "es": SPANISH}

@@ -1,31 +1,32 @@
 """Reading a patient's smoking status from a note, with the words that show it."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from data_prep.corpus import Span
-from data_prep.text.headings import inline_headings
+from data_prep.text.assertions import Assertions
 from data_prep.text.tidy import Tidied
-from lib.analysis.audit.cues import CUES, Cues
+from lib.analysis.audit.cues import CUES, SmokingCues
 
 Status = Literal["current", "past", "never", "unmentioned"]
 STATUSES: tuple[Status, ...] = ("current", "past", "never", "unmentioned")
-# On a form, an option that is not ticked says nothing.
-EMPTY_BOX, TICKED_BOX, OPTION = r"(?:\[ ?\]|\( \)|☐)", r"(?:\[x\]|\(x\)|☒)", r"\b[\w-]+(?: smoker)?"
-ANY_BOX = re.compile(f"{EMPTY_BOX}|{TICKED_BOX}")
-REACH, DENIAL_REACH = 200, 60
-# A line break ends a clause unless the line is long enough to have been wrapped, and no list item or field follows.
-CLAUSE_END = re.compile(
-    r"""(?=[.!?;\n]) (?:  # For speed: most characters then skip the look-behinds.
-    (?<!\bpaq)(?<!\bcig)(?<!\bapprox)(?<!\byrs)(?<!\bhx)[.!?](?=\s|$) | (?<=yrs)\.(?=\s+[A-Z]) | ;
-    | \n(?=\s*\n | \s*(?:[-*#»•]|\d+[.)]\s) | [^\n:.]{1,30}:) | (?<![^\n]{40})(?<!:)(?<!:\r)\n(?![a-z]) )""",
-    re.VERBOSE,
+NEAR = 40  # Characters. Stopping that is further before a mention, or further into the next clause, is of other things.
+MOST_MENTIONS_IN_A_CLAUSE = 12
+EMPTY_BOX, TICKED_BOX, OPTION = (
+    r"(?:\[ ?\]|\( \)|☐)",
+    r"(?:\[[xX]\]|\([xX]\)|[☒☑])",
+    r"\b[\w-]{1,20}(?: smoker)?",
 )
+LINE_OF_OPTIONS = re.compile(rf"^.{{0,200}}(?:{EMPTY_BOX}|{TICKED_BOX}).{{0,200}}$", re.MULTILINE)
+LINE_STARTS = re.compile(r"(?:^|\n)\W*(?:hábito )?$", re.IGNORECASE)
+HEADING_ENDS = re.compile(r"(?: use| history| status)? *(?:\n|$)", re.IGNORECASE)
+LABEL_ENDS = re.compile(r"(?: \w+){0,2} ?:")
+A_PERSON = re.compile(r"smok(?:er|es|ed)|fum\w+|tabaquismo")  # These say something even alone on a line.
+A_HISTORY = re.compile(r"history|hx|h/o|antecedente|historia")
 
 
 class Statement(NamedTuple):
-    """What a note, or one clause of it, says.
+    """What a note says.
 
     Attributes:
         evidence: The clauses that say it.
@@ -38,111 +39,117 @@ class Statement(NamedTuple):
     judgement: bool = False
 
 
-def _clauses(text: str) -> Iterator[Span]:
-    start = 0
-    ends = {match.end() for match in CLAUSE_END.finditer(text)}
-    ends |= {start for _, start, _ in inline_headings(text)}
-    for end in sorted(ends | {len(text)}):
-        if clause := text[start:end].strip():
-            yield (first := text.index(clause, start)), first + len(clause)
-        start = end
+class Reading(NamedTuple):
+    """What one mention says. It is `explicit` if it says in so many words whether the smoking goes on."""
+
+    status: Status
+    explicit: bool
+    again: bool = False
 
 
-def _without_empty_options(clause: str) -> str:
-    if not ANY_BOX.search(clause):
-        return clause
-    boxes_follow = re.search(rf"(?:{ANY_BOX.pattern})\W*$", clause)
+AGAIN = Reading("current", True, again=True)
+NOTHING = Reading("unmentioned", True)
+# The first of these that a note has is its status. A denial beside years of smoking means that it is over.
+RANKED = [Reading("current", True), Reading("past", True), Reading("current", False), Reading("past", False)]
+
+
+def _only_ticked(line: re.Match[str]) -> str:
+    """A form's line, with spaces in place of its boxes and of the options that are not ticked."""
+    boxes_follow = re.search(rf"(?:{EMPTY_BOX}|{TICKED_BOX})\W*$", line[0])
     empty = f"{OPTION} ?{EMPTY_BOX}" if boxes_follow else f"{EMPTY_BOX} ?{OPTION}"
-    return " ".join(re.sub(f"{empty}|{TICKED_BOX}", " ", clause).split())
+    return re.sub(f"{empty}|{TICKED_BOX}", lambda match: " " * len(match[0]), line[0], flags=re.IGNORECASE)
 
 
-def _about_a_relative(before: str, cues: Cues) -> bool:
-    relative, patient = (
-        [0, *(match.end() for match in cue.finditer(before))][-1] for cue in (cues.relative, cues.patient)
-    )
-    return relative > patient
+def _has_quit(words: str, cues: SmokingCues) -> bool:
+    return bool(cues.quit.search(cues.not_quit.sub("", words)))
 
 
-def _denied(before: str, word: str, after: str, cues: Cues) -> bool:
-    if word.startswith(("non", "never")) or cues.denial_after.match(after):
-        return True
-    denials = list(cues.denial_before.finditer(before))
-    between = before[denials[-1].end() :] if denials else ""
-    return (
-        bool(denials)
-        and len(between) < DENIAL_REACH
-        and not cues.undoes_denial.search(between + word * (word == "smokes" and bool(between.strip())))
-    )
+def _is_heading(note: Assertions, start: int, end: int, cues: SmokingCues) -> bool:
+    """Such as "Tobacco Use" alone on its line, or "Tobacco:" before words that speak for themselves."""
+    before, after = note.text[max(0, start - NEAR) : start], note.text[end : end + 2 * NEAR]
+    if label := LABEL_ENDS.match(after):
+        answer = re.split(r"[.\n]", after[label.end() :].lstrip())[0]
+        return bool(cues.mention.search(answer))
+    return bool(LINE_STARTS.search(before) and HEADING_ENDS.match(after))
 
 
-def _has_quit(clause: str, cues: Cues) -> bool:
-    return bool(cues.quit.search(clause)) and not cues.not_quit.search(clause)
+def _own_words(before: str, word: str, after: str, cues: SmokingCues) -> str:
+    """The part of a clause that is about the mention."""
+    return cues.other_topic.split(before[-NEAR:])[-1] + word + cues.other_topic.split(after)[0]
 
 
-def _read_clause(clause: str, cues: Cues) -> tuple[Status, bool]:
-    """The status, and whether the clause is explicit about it."""
-    unrelated = [match.span() for match in cues.unrelated.finditer(clause)]
-    found: set[Status] = set()
-    for mention in cues.mention.finditer(clause):
-        before, after = (
-            clause[max(0, mention.start() - REACH) : mention.start()],
-            clause[mention.end() :][:REACH],
-        )
-        if any(start <= mention.end() - 1 < end for start, end in unrelated) or _about_a_relative(
-            before, cues
-        ):
-            continue
-        if _has_quit(before[-40:] + mention[0] + after, cues):
-            found.add("past")
-        elif "current" not in found and _denied(before, mention[0], after, cues):
-            found.add("never")
-        elif mention[0].startswith("ex") or cues.past_before.search(before) or cues.past_after.match(after):
-            found.add("past")
-        else:
-            found.add("current")
-    still = bool(cues.still.search(clause))
-    if found - {"never"} and cues.again.search(clause):
-        return "current", True
-    if "past" in found:
-        return "past", True
-    if found == {"never"}:
-        return "never", True
-    if not found:
-        return "unmentioned", False
-    return ("past", False) if cues.history.search(clause) and not still else ("current", still)
+def _read_mention(note: Assertions, mention: re.Match[str], cues: SmokingCues) -> Reading:
+    before, after = note.around(*mention.span())
+    word = mention[0].lower()
+    clause, last_letter = before + word + after, len(before + word) - 1
+    if any(match.start() <= last_letter < match.end() for match in cues.unrelated.finditer(clause)):
+        return NOTHING
+    assertion, answer = note.of(*mention.span()), note.answer(*mention.span())
+    is_heading = not answer and not A_PERSON.fullmatch(word) and _is_heading(note, *mention.span(), cues)
+    if is_heading or assertion in ("someone else's", "unanswered"):
+        return NOTHING
+    words = _own_words(before, word, after, cues)
+    if assertion != "denied" and cues.again.search(clause):
+        return AGAIN
+    if answer == "past" or (answer != "denied" and _has_quit(words, cues)):
+        return Reading("past", True)
+    if assertion == "denied":
+        return Reading("never", True)
+    if assertion == "hypothetical":
+        return NOTHING
+    if answer == "affirmed" or cues.still.search(words):
+        return Reading("current", True)
+    past = note.cues.past.search(before)
+    if (past and not A_HISTORY.match(past[0])) or note.cues.past_after.match(after):
+        return Reading("past", True)
+    if cues.history.search(words):
+        return Reading("past", False)
+    return Reading("current", False) if cues.habit.search(words[: 2 * NEAR + len(word)]) else NOTHING
+
+
+def _clauses(note: Assertions, cues: SmokingCues) -> dict[Span, list[re.Match[str]]]:
+    """The clauses that mention smoking, each with its mentions."""
+    clauses: dict[Span, list[re.Match[str]]] = {}
+    clause = (0, 0)
+    for mention in cues.mention.finditer(note.text):
+        if mention.end() > clause[1]:
+            first, last = note.clause(*mention.span())
+            clause = max(first, clause[1]), last
+        clauses.setdefault(clause, []).append(mention)
+    return clauses
 
 
 def read_smoking(text: str, language: str) -> Statement:
     """The patient's status. `never` is any denial with no sign of past smoking."""
     cues, tidied = CUES[language], Tidied(text)
-    text = tidied.text
-    read: list[tuple[Status, bool, Span]] = []
-    borderline, follows_mention = False, False
-    for start, end in _clauses(text) if cues.mention.search(text.lower()) else ():
-        clause = _without_empty_options(" ".join(text[start:end].lower().replace("’", "'").split()))
-        mentions = cues.mention.search(clause)
-        status, explicit = _read_clause(clause, cues) if mentions else ("unmentioned", False)
-        # "1 ppd for 30 years. Quit in 1990."
-        if follows_mention and not mentions and _has_quit(clause[:30], cues) and _has_quit(clause, cues):
-            read[-1] = ("past", True, (read[-1][2][0], end))
-        elif status != "unmentioned":
-            read.append((status, explicit, (start, end)))
-        borderline |= (status in ("current", "past") or follows_mention) and bool(
-            cues.borderline.search(clause)
-        )
-        follows_mention = status in ("current", "past")
-    said = {(status, explicit) for status, explicit, _ in read}
-    statuses = {status for status, _ in said}
-    # An explicit statement outranks a bare mention, and a denial after years of smoking means that it is over.
-    ranked: list[tuple[Status, bool]] = [
-        ("current", True),
-        ("past", True),
-        ("current", False),
-        ("past", False),
-        ("never", True),
-    ]
-    status, explicit = next((status for status in ranked if status in said), ("unmentioned", True))
-    conflict = (("current", True) in said and ("past", True) in said) or {"current", "never"} <= statuses
+    if not cues.mention.search(tidied.text):
+        return Statement("unmentioned")
+    note = Assertions(LINE_OF_OPTIONS.sub(_only_ticked, tidied.text), language)
+    said, evidence, borderline = set(), [], False
+    for (start, end), mentions in _clauses(note, cues).items():
+        readings = {_read_mention(note, mention, cues) for mention in mentions[:MOST_MENTIONS_IN_A_CLAUSE]}
+        if not (readings := readings - {NOTHING}):
+            continue
+        # In "former smoker of 2 packs a day", the packs are not a second statement.
+        if AGAIN in readings or Reading("past", True) in readings:
+            readings = {Reading("current" if AGAIN in readings else "past", True)}
+        if any(reading.status != "never" for reading in readings):
+            # "1 ppd for 30 years. Quit in 1990."
+            following = note.text[end : note.clause(end, end + 2)[1]].lower()
+            if (
+                not cues.mention.search(following)
+                and _has_quit(following[:NEAR], cues)
+                and _has_quit(following, cues)
+            ):
+                readings, end = {Reading("past", True)}, end + len(following)
+            borderline |= bool(cues.borderline.search(note.text[start:end].lower()))
+        said |= readings
+        words = note.text[start:end]
+        evidence.append((end - len(words.lstrip()), start + len(words.rstrip())))
+    statuses = {reading.status for reading in said}
+    status, explicit, _ = next(
+        (reading for reading in RANKED if reading in said), Reading("never", True) if said else NOTHING
+    )
+    conflict = set(RANKED[:2]) <= said or {"current", "never"} <= statuses
     only_history = status == "past" and not explicit and "never" not in statuses
-    evidence = tuple(tidied.spans_as_given([span for *_, span in read]))
-    return Statement(status, evidence, borderline or conflict or only_history)
+    return Statement(status, tuple(tidied.spans_as_given(evidence)), borderline or conflict or only_history)

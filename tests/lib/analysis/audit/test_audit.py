@@ -106,7 +106,7 @@ def test_a_filled_sheet_corrects_the_estimates(simulated, notes, planted, tmp_pa
 
 
 def test_a_note_is_never_a_formula_in_a_sheet(tmp_path):
-    corpus = corpus_of(("a", "=SUM(A1) smokes \x07 daily", ()), ("b", "+tob", ()))
+    corpus = corpus_of(("a", "=SUM(A1) smokes \x07 daily", ()), ("b", "+tob", ("401.9",)))
     for name in ("sheet.csv", "sheet.xlsx"):
         smoking_report(corpus, tmp_path / name)
     cells = pd.read_csv(tmp_path / "sheet.csv", skiprows=1)[["doc_id", "evidence"]].to_numpy().ravel()
