@@ -21,6 +21,7 @@ parts:
       - file: 07_ontological_attention
       - file: 08_discnet
       - file: 09_reconciled_embedding
+      - file: 09b_pretrained
   - caption: Evidence
     chapters:
       - file: 10_benchmark

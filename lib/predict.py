@@ -13,6 +13,7 @@ from data_prep.progress import progress
 from data_prep.text.cues import CUES
 from data_prep.text.preprocessor import UNKNOWN, EncodedNote
 from data_prep.text.tidy import Tidied
+from lib.metrics.ranking import best_first
 from lib.runs import Run
 from lib.withholding import Rules
 
@@ -78,7 +79,7 @@ def _predict_together(
         for tidied, note, logits in zip(texts, notes, scores, strict=True)
     ]
     # The rules need the evidence of every code above the threshold, even if fewer are listed.
-    best = [
+    best: list[list[int]] = [
         [] if above is None else best_first(logits, max(above, top or FEWEST_LISTED)).tolist()
         for logits, (above, _) in zip(scores, limits, strict=True)
     ]
@@ -105,13 +106,6 @@ def _predict_together(
             notices.append(f"Assigned codes that are not among the {top} listed: {unlisted}.")
         notice = " ".join([run.warning, *notices]).strip()
         yield {"doc_id": doc_id, "system": run.system, "codes": codes[:top], "notice": notice}
-
-
-def best_first(logits: np.ndarray, count: int) -> np.ndarray:
-    """The columns of the highest logits. A tie goes to the earlier one."""
-    lowest = np.partition(logits, -min(count, len(logits)))[-min(count, len(logits))]
-    high = np.flatnonzero(logits >= lowest)
-    return high[np.argsort(-logits[high], kind="stable")[:count]]
 
 
 def rules_notice(run: Run) -> str:

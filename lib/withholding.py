@@ -6,7 +6,7 @@ other out, because its training notes say so too rarely. These rules come after 
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -72,7 +72,8 @@ class Rules:
         if self.run.system == "mesh":  # An abstract that denies something is still about it.
             return {}
         note = Assertions(text, self.language) if self.language in CUES else None
-        reasons, assigned = {}, []
+        reasons: dict[int, str] = {}
+        assigned: list[int] = []
         for column, spans in evidence.items():
             reason = self._is_no_code(column) or (note and self._ruled_out(note, column, spans))
             reason = reason or self._cause_not_given(text, column)
@@ -103,7 +104,7 @@ class Rules:
             repeats = re.finditer(
                 rf"(?<!\w){re.escape(note.text[slice(*span)])}(?!\w)", note.text, re.IGNORECASE
             )
-            for start, end in (span, *(repeat.span() for repeat in islice(repeats, MOST_REPEATS))):
+            for start, end in chain([span], map(re.Match.span, islice(repeats, MOST_REPEATS))):
                 if (assertion := note.of_phrase(start, end)) is None:
                     break
                 if assertion not in REASONS or (assertion in IS_ABOUT and IS_ABOUT[assertion].search(title)):

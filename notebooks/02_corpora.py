@@ -107,8 +107,8 @@ chapter.table(
 with chapter.quoting():
     note = typical_note(chapter.corpus)
     chapter.note(note.text, "The training note of median length.")
-    titles = {code: chapter.corpus.system.title(code) for code in note.codes}
-    chapter.table(pd.DataFrame(titles.items(), columns=["Code", "Title"]), "That note's gold codes.")
+    gold_titles = {code: chapter.corpus.system.title(code) for code in note.codes}
+    chapter.table(pd.DataFrame(gold_titles.items(), columns=["Code", "Title"]), "That note's gold codes.")
 
 # %%
 train, dev = ([document.text for document in chapter.corpus.split(name)] for name in ("train", "dev"))

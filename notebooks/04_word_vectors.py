@@ -73,8 +73,10 @@ raw = vectors_for(chapter.corpus, preprocessor, settings.vector_width, settings.
 centred = starting_vectors(raw, norm=1.0, centre=True)
 
 # %% tags=["remove-input"]
-titles = [chapter.corpus.system.title(code) for code, _ in chapter.corpus.training_counts.most_common(12)]
-longest = [max(preprocessor.tokenise(title).words, key=len, default="") for title in titles]
+common_titles = [
+    chapter.corpus.system.title(code) for code, _ in chapter.corpus.training_counts.most_common(12)
+]
+longest = [max(preprocessor.tokenise(title).words, key=len, default="") for title in common_titles]
 probes = [preprocessor.ids[word] for word in dict.fromkeys(longest) if word in preprocessor.ids]
 with chapter.quoting():
     chapter.table(

@@ -50,8 +50,10 @@ chapter = Chapter(
 #
 # ### Reading the note
 #
-# Rules read each clause that mentions smoking, in English or Spanish. They pass over relatives, passive
-# smoke and other things smoked, and look for denial and for quitting. Cases on which coders could
+# Rules find each mention of smoking, in English or Spanish, and pass over passive smoke and other things
+# smoked. [The reader of context](17_evidence_coder.ipynb) then says whether the mention is denied, is
+# someone else's, or is an empty field on a form. Last, the rules look for quitting, or for words which say
+# that the patient does smoke: a heading or a bare mention is not enough. Cases on which coders could
 # reasonably differ are marked as *a matter of judgement*: slight smoking, smoking long ago or only just
 # over, a bare "history of smoking", and notes that contradict themselves.
 
@@ -62,6 +64,7 @@ examples = [
     "Trying to quit smoking.",
     "Father was a heavy smoker. PPD negative.",
     "History of tobacco use.",
+    "Smoking status: Never assessed",
 ]
 readings = [(text, (read := read_smoking(text, "en")).status, "yes" * read.judgement) for text in examples]
 
@@ -76,9 +79,9 @@ chapter.table(
     share_table(
         {name: estimates.Share(**accuracy[key]) for key, name in {"en": "English", "es": "Spanish"}.items()}
     ).rename_axis("Language"),
-    "Stored: how often the reader agrees with a language model's labels on 100 real sentences a language, set aside "
-    "before the rules were written. They are model-labelled, not checked by a clinician. English is from MTS-Dialog, and "
-    "Spanish from the training and background text of CodiEsp and Cantemist. The aim was 95%.",
+    "Stored: how often the reader agrees with a language model's labels on real notes that were set aside. They are "
+    "model-labelled, not checked by a clinician. We scored them three times as the rules changed, and never read them. "
+    "English is from MTS-Dialog, and Spanish from Cantemist's background text. The aims were 97% and 95%.",
 )
 
 # %% [markdown]
@@ -199,6 +202,8 @@ else:
 # - To take the reader's mistakes out, check a sample: [`icdbook audit --review`](reference/commands.md)
 #   writes ten cases per category and corrects the shares from your answers. It can't find an error in a
 #   note where reader and coder agree.
+# - The reader knows the usual wordings. It misses those that only a person would understand, such as "threw
+#   his cigarettes away".
 # - A denial with no sign of past smoking is read as *never*, though "non-smoker" may describe someone who
 #   has stopped.
 # - A missing code need not be a mistake. Coding rules may ask for one only where smoking bore on the

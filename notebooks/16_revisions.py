@@ -97,14 +97,14 @@ chapter.table(
     pd.DataFrame(rows, columns=["FY2008 code", "Its notes", "Later code", "Notes", "Later title"]),
     f"The commonest codes in {name} that FY2008 lacks, with training counts, as in Falis's Figure 7.",
 )
-columns = {
+metrics = {
     "map": "MAP",
     "micro_f1": "Micro-F1",
     "macro_f1_harmonic_shared": "Macro-F1",
     "precision_at_8": "P@8",
 }
 chapter.table(
-    pd.DataFrame(scores).T[list(columns)].rename(columns=columns).rename_axis("Codes"),
+    pd.DataFrame(scores).T[list(metrics)].rename(columns=metrics).rename_axis("Codes"),
     f"One live run of Ontological Attention on {name}, rescored on dev. Macro-F1 is harmonic, over codes in both training and dev.",
 )
 

@@ -29,12 +29,13 @@ show_text = False
 # %% tags=["remove-input"]
 from data_prep.errors import UserError
 from data_prep.storage import read_json
+from data_prep.text.assertions import Assertions
 from lib import plots
 from lib.analysis.examples import typical_note
 from lib.analysis.in_use import calibration, in_use, span_is_right
 from lib.book.chapter import Chapter
-from lib.coders.evidence.links import translations
 from lib.coders.evidence.matching import find_hits
+from lib.coders.evidence.opinions import with_opinion
 from lib.coders.evidence.rivals import rivalries
 from lib.predict import predict
 from lib.sources import stored_result
@@ -65,26 +66,15 @@ chapter.figure(
 # %% [markdown]
 # ### Entries
 #
-# The lexicon has three kinds of entry:
+# The *lexicon* is the list of wordings that the coder looks for. It has two kinds of entry:
 #
 # - the **titles** of the training codes and of the 20,000 codes of the system that look most like them;
-# - every **phrase** that a coder marked as evidence;
-# - phrases **borrowed** from a sibling, with the titles' difference put in: *left gonalgia* gives *right
-#   gonalgia*.
+# - every **phrase** that a coder marked as evidence.
 #
 # A note's word can stand for an entry's word if it has the same stem, shares most of its letter trigrams,
-# is an abbreviation that some text defines, or has stood for it before. With $n_s$ marked phrases that
-# hold the word $s$, of which $n_{st}$ leave the title's word $t$ unsaid, and $b_t$ the share of all
-# phrases that do:
+# or is an abbreviation that some text defines. Each entry also has a record: how often it occurs in the
+# training notes, and how often such a note has its code.
 #
-# $$
-# \text{link}(s, t) = \sqrt{\frac{n_{st} - n_s b_t}{n_s + 1}}.
-# $$
-
-# %%
-chapter.source(translations)
-
-# %% [markdown]
 # ### Hits
 #
 # Let $p_w$ be the chance that an entry's word $w$ is said when its code applies, $q_w$ the chance that
@@ -113,8 +103,20 @@ chapter.source(find_hits)
 chapter.source(rivalries, folded=True)
 
 # %% [markdown]
-# So the papers' ideas are all here in another form. Titles are entries, the hierarchy lends phrases and
-# names rivals, sections are context, and each code attends to its own few words.
+# ### A second opinion
+#
+# Some codes are never named. An abstract about rats gets the heading *Animals*, and a pathology report can
+# describe a tumour without calling it anything. Counting words finds such codes, as the
+# [TF-IDF baseline](06_label_attention.ipynb) does. So the last step also gets each code's score from a ridge
+# regression on words and word pairs, and how often the code keeps company with the note's likeliest other
+# codes. It learns how far to trust each of these.
+
+# %%
+chapter.source(with_opinion, folded=True)
+
+# %% [markdown]
+# So the papers' ideas are all here in another form. Titles are entries, the hierarchy names rivals,
+# sections are context, and each code attends to its own few words.
 #
 # ### With no spans
 #
@@ -122,12 +124,44 @@ chapter.source(rivalries, folded=True)
 # match of each code's title, and the phrases of up to three words that go with the code far more often
 # than chance.
 #
+# ### What a note denies
+#
+# A model learns its coders' habits, and CodiEsp's coders give *fever* to a note that says "no fever". A
+# hospital would not want that on a bill. So after any model, `predict` reads the context of each code's
+# evidence: its sentence, its field on a form, and its section. The rules are for English and Spanish.
+
+# %%
+sentences = [
+    "Since Monday she has had a fever.",
+    "She denies nausea, vomiting and fever.",
+    "No change in the fever.",
+    "Return if you get a fever.",
+    "Her brother has a fever.",
+    "Fever: unknown",
+]
+starts = [sentence.lower().index("fever") for sentence in sentences]
+readings = [
+    Assertions(text, "en").of(start, start + 5) for text, start in zip(sentences, starts, strict=True)
+]
+
+# %% tags=["remove-input"]
+chapter.table(
+    pd.DataFrame({"Invented sentence": sentences, "The fever is": readings}), "The reader of context at work."
+)
+
+# %% [markdown]
+# A code is not assigned if none of its mentions is affirmed or past. It is still listed, with the reason.
+# [The command's page](reference/commands.md#predict) has the other checks, such as that of rival codes.
+#
 # ## Experiment
 #
 # ### The official test sets
 #
-# The design was chosen by cross-validation on train and dev, and each run below was then scored on test
-# once. For *train and dev*, the threshold comes from the dev notes' cross-validated scores.
+# The design was chosen on train and dev. These test splits have been scored twice: once for an earlier
+# design, and once for this one. For *train and dev*, the threshold comes from the dev notes'
+# cross-validated scores. All scores follow the shared tasks' convention, and so come before the checks of
+# `predict`: a denied finding counts as right if the coders gave it. All rows but *no spans* need the coders'
+# marked evidence.
 
 # %% tags=["remove-input"]
 chapter.table(

@@ -102,6 +102,7 @@ class Titles:
     def __init__(self, listed: Mapping[str, str]) -> None:
         self.listed = listed
         self._codes = sorted(listed)
+        self.shared = cache(self._shared)
 
     def below(self, prefix: str) -> list[str]:
         """The listed codes that start with a prefix."""
@@ -111,7 +112,7 @@ class Titles:
         """The listed codes, and what coders get by stopping early."""
         return sorted({code[:end] for code in self._codes for end in range(shortest, len(code) + 1)})
 
-    def shared(self, prefix: str) -> str:
+    def _shared(self, prefix: str) -> str:
         """The words that most codes below a prefix share."""
         words = [re.findall(r"[\w-]+", self.listed[descendant]) for descendant in self.below(prefix)]
         counts = Counter(word for title_words in words for word in set(map(str.lower, title_words)))

@@ -22,7 +22,7 @@ CLAUSE_END = re.compile(
     re.VERBOSE,
 )
 # The rest of a field's name, and its colon: "Tobacco" in "Tobacco use (current): no".
-REST_OF_FIELD = re.compile(r"[\w /()-]{0,30}?(?::|\?|=| -)\s{0,20}")
+REST_OF_FIELD = re.compile(r"[\w /()-]{0,30}?(?::|\?|=| -| \|)\s{0,20}")
 # An answer is whole if the line ends, or the next field begins. In "Diabetes: no complications" it is not.
 ANSWER_ENDS = re.compile(r"[ \t]{0,20}(?:$|[\n.,;(|]|(?:[\w/]+ ){0,2}[\w/]+[:?])")
 # Under "Pneumonia:" a plan is no other field, so the diagnosis is not left empty.

@@ -63,17 +63,18 @@ def _cues(**patterns: str) -> Cues:
 _RELATIVES = any_of("""(great-?)?(grand)?(mother|father|parent|son|daughter)s?, mom, dad, grandma, grandpa,
             brothers?, sisters?, siblings?, wife, husband, spouse, partner, (girl|boy)friend, uncles?, aunts?,
             cousins?, nephews?, nieces?, relatives, (a|one|degree) relative, family members?, roommates?,
-            caregivers?, co-?workers?""")
+            caregivers?, co-?workers?, friends?""")
 _FOUND = any_of(r"""have, has, had, having, show\w*, reveal\w*, report\w*, present\w*, complain\w*,
             experienc\w*, develop\w*, demonstrat\w*, find, see, notic\w*, note, suffer\w*, detect\w*, identify,
-            suggest\w*, use, used, using, drink, smok\w*, take up, endorse, feel, describe, recall, associated,
+            suggest\w*, use, used, using, abuse, touch\w*,
+            drink, smok\w*, take up, endorse, feel, describe, recall, associated,
             accompanied, consistent, diagnosed, an?""")
 _BUT = "but, however, although, though, except, apart from, aside from, other than, besides, whereas, yet"
 
 ENGLISH = _cues(
     denial=any_of(r"""no, never, nor, neither, den(y|ies|ied|ying), denial of, neg(ative)?( \w+){0,3}? for,
             negative history of, without, w/o, absence of, free (of|from), rul(ed|es|ing) out,
-            exclud(ed|es|ing), abstains?, zero, unremarkable for""")
+            exclud(ed|es|ing), abstains?, zero, nil, nobody, unremarkable for""")
     + rf"|(?:\bnot|n't)(?= (?:\w+ ){{0,2}}{_FOUND}| (?:\w+ly )?$)"
     + r"|\bnon(?=[- ]?$|-(?:cigarette|tobacco) $)|\(-\) ?$|(?<![\d.,/-])\b0 ?$|\b(?:neg|negative) $",
     denies_a_list=r"den|neg|rul|exclu|unremarkable",
@@ -82,21 +83,24 @@ ENGLISH = _cues(
     false_denial=any_of(r"""no (\w+ )?(change|increase|decrease|improvement|relief|response|resolution|progression|
             worsening|treatment|medications?|longer|doubt|control|effect|complications?),
             without (\w+ )?(change|improvement|relief|response|resolution|treatment|difficulty|success|doubt|
-            ruling), (not|n't|cannot|can't|without)( (be|been))? (rul|exclud)\w+( out)?, gram[- ]negative"""),
+            ruling), (not|n't|cannot|can't|without)( (be|been))? (rul|exclud)\w+( out)?, gram[- ]negative,
+            never (tried|wanted|managed|been able)"""),
     ends_denial=any_of(rf"""{_BUT}, positive, admits, endorses, who, which, because, since, due to, secondary to,
             despite, (?<!associated )(?<!consistent )(?<!compatible )(?<!diagnosed )(?<!problems )with, after,
             following, when, while, until, only, (?<!evidence )(?<!suspicious )(?<!tests )for,
             caus(e|es|ing) of, source of, (and|now|then) (\w+ )?(he|she|is|was|were|has|had|an?|the|there|does|
-            did|\w+ed|reports|smokes|drinks|uses), presented, admitted, consulted, referred, came, underwent""")
+            did|\w+ed|reports|smokes|drinks|uses), does(?! not), presented,
+            admitted, consulted, referred, came, underwent""")
     + r"|[:+]|, (?:\d|(?:an?|the|he|she|is|was|has|had|reports|smokes|former|ex|current|heavy|active|chronic)\b)",
     definite=r"\b(?:the|his|her|their|this|its) (?:\w+ )?$",
-    denial_after=r"(?: (?:\w+ ){0,2}(?:is|was|were|are|has been|have been)(?: \w+ly)?)?[ -]+"
+    denial_after=r"(?:(?:(?:,| and| or)(?: \w+){1,2}){0,4} (?:\w+ ){0,2}(?:is|was|were|are|has been|have been)"
+    + r"(?: \w+ly| all| both)?)?[ -]+"
     + any_of("""ruled out, excluded, denied, absent,
             not (seen|found|present|observed|detected|identified|noted)""")
     + r"|(?: \w+){0,2}? (?:is |was |were )?negative(?! (?:for|\w+$))\b| ?\(-\)",
     condition=any_of(r"""(?<!as )if, unless, in case of, in the event of,
             should (you|he|she|they|there|the patient), whether,
-            risks?( and benefits)?( \w+){0,6}? (includ\w+|such as|are|were), risks? (of|for),
+            risks?(?! factors?)( and benefits)?( \w+){0,6}? (includ\w+|such as|are|were), risks? (of|for),
             complications (may|can|such as), (possible|potential) (complications|side effects),
             (may|can|could|might) (cause|lead to|result in|develop|include),
             to (rule out|exclude|prevent|avoid), (?<!not )(?<!n't )rule out, r/o, prevention of,
@@ -121,7 +125,7 @@ ENGLISH = _cues(
     + r"[- ]*(?:[\w/+.-]+ ){0,3}$",
     past_after=r"[^,;]{0,50}?"
     + any_of(r"""in the (\w+ )?past(?! \w*[ -]?(day|week|month|year)), years ago, as a child, resolved"""),
-    no=any_of(r"""no, n, none, never( \w+)?, den(ies|ied)( \w+)?, neg(ative)?, nil, absent, false, 0,
+    no=any_of(r"""no, n, nope, none, never( \w+)?, den(ies|ied)( \w+)?, neg(ative)?, nil, absent, false, 0,
             no (\w+ )?(use|history), not (currently|present), non-?\w+""")
     + r"|\(-\)",
     unknown=any_of("""unknown,
@@ -159,7 +163,7 @@ SPANISH = _cues(
             (no|sin) (se )?(p\w+ )?descart\w+, ya no, gram negativ\w+"""),
     ends_denial=any_of(rf"""{_PERO}, sí, (?<!compatible )(?<!compatibles )(?<!relación )con, que, y, e, porque, por,
             debido, tras, cuando, hasta, desde, para, pese, siendo, causa de, acud\w+, ingres\w+, consult\w+,
-            diagnosticad[oa], intervenid[oa], (?<!no )(?<=\w )es""")
+            diagnosticad[oa], intervenid[oa], (?<!n[oi] )(?<=\w )es""")
     + r"|[:+(]|, (?:\d|(?:un|una|el|la|se|ex\w*|fumadora?|bebedora?|presenta\w*|refiere)\b)",
     definite=r"\b(?:el|la|los|las|del|al|su|sus|dich[oa]) $",
     denial_after=r"(?: \w+){0,3}? (?:(?:fue|fueron|es|son|era|eran|resultó|resultaron|quedó) )?"

@@ -7,6 +7,7 @@ only a matrix over the common words to invert, however many notes there are.
 """
 
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -69,15 +70,18 @@ class Ridge:
             ((_sparse(targets.T) @ shares).T + (1 - shares.sum(dim=0))[:, None] * means).contiguous().numpy()
         )
 
-    def coefficients(self, targets: csr_array) -> np.ndarray:
-        """(words, L), for (n, L) ones and zeros less their means."""
+    def coefficient_blocks(self, targets: csr_array) -> Iterator[np.ndarray]:
+        """The columns of `coefficients`, a few at a time."""
         across, by_code = _sparse(self.features.T), targets.tocsc()
-        coefficients = np.empty((self.features.shape[1], targets.shape[1]), np.float32)
         for first in range(0, targets.shape[1], CODES_AT_ONCE):
             block = torch.from_numpy(by_code[:, first : first + CODES_AT_ONCE].toarray(order="C"))
-            coefficients[:, first : first + CODES_AT_ONCE] = (
-                across @ self._solve(block - block.mean(dim=0))
-            ).numpy()
+            yield (across @ self._solve(block - block.mean(dim=0))).numpy()
+
+    def coefficients(self, targets: csr_array) -> np.ndarray:
+        """(words, L), for (n, L) ones and zeros less their means."""
+        coefficients = np.empty((self.features.shape[1], targets.shape[1]), np.float32)
+        for number, block in enumerate(self.coefficient_blocks(targets)):
+            coefficients[:, number * CODES_AT_ONCE :][:, :CODES_AT_ONCE] = block
         return coefficients
 
 

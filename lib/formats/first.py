@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lib.coders.evidence.coder import names_as_array
+from lib.coders.evidence.features import names_as_array
 from lib.formats.mixed import mixed_model
 from lib.models.base import Model
 from lib.recipes import MODELS
@@ -65,31 +65,24 @@ _CODE = "code's prior, code's notes, code's odds of use, family's notes, code's 
 _HIT = [
     *("naive odds", "whole gain"),
     *(f"{what} {where}" for what in ("share", "loss", "worst gap") for where in _FOUND),
-    *[
+    *(
         "gain near",
-        " best gain near",
-        " share of same words",
-        " share in order",
-        " steps back",
-        " anchor's repeats",
-        " words",
-        " gaps",
-        "\n    pauses",
-        " anchor's tag",
-        " mean tag",
-        " highest tag",
-        " lowest tag",
-        " tags between",
-        " tags beside",
-        " tag before",
-        " tag after",
-        "\n    unexplained before",
-        " unexplained after",
-        " most unexplained",
-        " mention beyond",
-        " capitals",
-        " place in note",
-    ],
+        "best gain near",
+        "share of same words",
+        "share in order",
+        "steps back",
+        "anchor's repeats",
+    ),
+    *("words", "gaps", "pauses", "anchor's tag", "mean tag", "highest tag", "lowest tag", "tags between"),
+    *(
+        "tags beside",
+        "tag before",
+        "tag after",
+        "unexplained before",
+        "unexplained after",
+        "most unexplained",
+    ),
+    *("mention beyond", "capitals", "place in note"),
     *_ENTRY.split(","),
     *_CODE.split(",")[1:],
 ]
@@ -125,6 +118,11 @@ def model_and_settings(old: Mapping[str, Any]) -> tuple[type[Card], Settings]:
     kept = {name: old[name] for name in ("model", *model.Settings.names()) if name in old}
     if "pull_strength" in kept and old["pull"] != "queries" and old["model"] == "ontological":
         kept["pull_strength"] = 0
+    if kept.get("leave_out") in (
+        "translations",
+        "siblings",
+    ):  # The stored lexicon has or lacks them, as it was.
+        kept["leave_out"] = "nothing"
     return model, model.Settings.parse(kept)
 
 
@@ -134,6 +132,7 @@ def weights_of(old: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         for pattern, replacement in RENAMED:
             weights.setdefault(re.sub(pattern, replacement, name), array)  # type: ignore[call-overload]
     if "tagger" in old:
+        weights["breadth"] = np.array([400, 12, 250, 3])
         names = {
             "hits": _HIT,
             "codes": _CODES,

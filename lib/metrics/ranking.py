@@ -5,6 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 
+def best_first(scores: np.ndarray, count: int) -> np.ndarray:
+    """The columns of the highest scores. A tie goes to the earlier one."""
+    lowest = np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]
+    high = np.flatnonzero(scores >= lowest)
+    return high[np.argsort(-scores[high], kind="stable")[:count]]
+
+
 def gold_ranks(scores: np.ndarray, gold: np.ndarray) -> list[np.ndarray]:
     """For each note, the sorted ranks of its gold codes, from 1.
 

@@ -82,14 +82,31 @@ def discnet() -> Figure:
     return _diagram(boxes, paths, ["sections", "sentences", "title", "gate"], colour_of("discnet-re"))
 
 
+def plm_icd() -> Figure:
+    boxes = {"note": (0.4, 0.0, "The note, cut into pieces of words")}
+    for number, x in enumerate((0.12, 0.4, 0.68), start=1):
+        boxes[str(number)] = (x, 1.0, f"The encoder reads\nsegment {number}")
+    boxes |= {
+        "states": (0.4, 2.0, "All the states H, in order"),
+        "attention": (0.4, 3.0, "Label attention"),
+        "score": (0.4, 4.0, "Code's score"),
+        "title": (0.82, 2.6, "The code's\nencoded title"),
+        "ancestors": (0.1, 3.0, "Its ancestors'\nheads"),
+    }
+    paths = [["note", segment, "states", "attention", "score"] for segment in "123"]
+    paths += [["title", "attention"], ["title", "score"], ["states", "ancestors", "score"]]
+    return _diagram(boxes, paths, ["title", "ancestors"], colour_of("plm-icd"))
+
+
 def evidence_coder() -> Figure:
     boxes = {
-        "titles": (0.14, 0, "Titles of the\ncode system"),
-        "phrases": (0.42, 0, "Phrases that\ncoders marked"),
-        "note": (0.8, 0, "The note's\npassages"),
-        "lexicon": (0.28, 1, "Lexicon"),
-        "tagger": (0.88, 1, "Tagger"),
-        "hits": (0.55, 2, "Hits: an entry at a place"),
+        "titles": (0.1, 0, "Titles of the\ncode system"),
+        "phrases": (0.34, 0, "Phrases that\ncoders marked"),
+        "note": (0.68, 0, "The note's\npassages"),
+        "lexicon": (0.22, 1, "Lexicon"),
+        "tagger": (0.68, 1, "Tagger"),
+        "hits": (0.42, 2, "Hits: an entry at a place"),
+        "counting": (0.88, 2, "Counting\nits words"),
         "alone": (0.16, 3, "Rank each hit\nalone"),
         "context": (0.5, 3, "Correct it by the\nwords around it"),
         "rivals": (0.84, 3, "Rank each code\namong its rivals"),
@@ -99,5 +116,6 @@ def evidence_coder() -> Figure:
         ["phrases", "lexicon"],
         ["note", "tagger", "hits"],
         ["note", "hits"],
+        ["note", "counting", "rivals"],
     ]
     return _diagram(boxes, paths, ["alone", "context", "rivals"], colour_of("evidence"))

@@ -65,7 +65,6 @@ TRIALS = [
     Trial("codiesp-d", "The English encoder", {"pretrained": ENGLISH}),
     Trial("codiesp-d", "DiscNet+RE", model="discnet-re"),
     Trial("medline", DEFAULT),
-    Trial("medline", "DiscNet+RE", model="discnet-re"),
 ]
 
 
@@ -103,7 +102,8 @@ def comparison(corpus: str, *labels: str) -> pd.DataFrame:
         interval = paired_interval(own, default) if len(own) > 1 else interval_over_notes(own[0] - default[0])
         difference = "" if label == DEFAULT else as_text(interval)
         rows[label] = {"Seeds": len(own), "Dev MAP": own[:, 0].mean(), "Less the first row": difference}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Model")
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("Model")
+    return table if labels else table.drop(columns="Less the first row")
 
 
 def costs(*rows: tuple[str, str]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from lib.study.stored import stored_rows, stored_runs
 
 # MAP and F1 on the official test sets: the best published figures that we could confirm, and the aims that we set.
 RECORDS = {"codiesp-d": (0.662, 0.687), "codiesp-p": (0.544, 0.579), "cantemist": (0.884, 0.842)}
-AIMS = {"codiesp-d": (0.75, 0.76), "codiesp-p": (0.60, 0.62), "cantemist": (0.89, 0.86)}
+AIMS = {"codiesp-d": (0.78, 0.76), "codiesp-p": (0.65, 0.62), "cantemist": (0.90, 0.85)}
 MEASURES = {"MAP": "map", "F1": "micro_f1"}
 BEST = "Train and dev"
 PARTS = {
@@ -20,12 +20,11 @@ PARTS = {
     "titles": "titles as entries",
     "unseen": "codes that no training note has",
     "spelling": "links by spelling",
-    "translations": "learned links",
     "abbreviations": "abbreviations",
-    "siblings": "phrases borrowed by siblings",
     "tagger": "the tagger",
     "context": "the correction by context",
     "rivals": "rivals",
+    "counting": "counting words, and the codes' company",
 }
 
 

@@ -89,7 +89,7 @@ def _read_mention(note: Assertions, mention: re.Match[str], cues: SmokingCues) -
     if is_heading or assertion in ("someone else's", "unanswered"):
         return NOTHING
     words = _own_words(before, word, after, cues)
-    if assertion != "denied" and cues.again.search(clause):
+    if assertion != "denied" and cues.again.search(words):
         return AGAIN
     if answer == "past" or (answer != "denied" and _has_quit(words, cues)):
         return Reading("past", True)
@@ -102,9 +102,21 @@ def _read_mention(note: Assertions, mention: re.Match[str], cues: SmokingCues) -
     past = note.cues.past.search(before)
     if (past and not A_HISTORY.match(past[0])) or note.cues.past_after.match(after):
         return Reading("past", True)
+    if label := LABEL_ENDS.match(after):  # The name of a field says nothing. Only its answer can.
+        words = after[label.end() :] if not A_PERSON.fullmatch(word) and "pack" not in word else words
     if cues.history.search(words):
         return Reading("past", False)
     return Reading("current", False) if cues.habit.search(words[: 2 * NEAR + len(word)]) else NOTHING
+
+
+def _carried_on(following: str, cues: SmokingCues) -> Reading | None:
+    """What the next clause adds without naming smoking again, as in "1 ppd for 30 years. Quit in 1990"."""
+    following = cues.other_topic.split(following)[0]
+    if cues.mention.search(following) or cues.other_habit.search(following):
+        return None
+    if cues.again.search(following[:NEAR]):
+        return Reading("current", True)
+    return Reading("past", True) if _has_quit(following[:NEAR], cues) and _has_quit(following, cues) else None
 
 
 def _clauses(note: Assertions, cues: SmokingCues) -> dict[Span, list[re.Match[str]]]:
@@ -134,14 +146,9 @@ def read_smoking(text: str, language: str) -> Statement:
         if AGAIN in readings or Reading("past", True) in readings:
             readings = {Reading("current" if AGAIN in readings else "past", True)}
         if any(reading.status != "never" for reading in readings):
-            # "1 ppd for 30 years. Quit in 1990."
             following = note.text[end : note.clause(end, end + 2)[1]].lower()
-            if (
-                not cues.mention.search(following)
-                and _has_quit(following[:NEAR], cues)
-                and _has_quit(following, cues)
-            ):
-                readings, end = {Reading("past", True)}, end + len(following)
+            if later := _carried_on(following, cues):
+                readings, end = {later}, end + len(following)
             borderline |= bool(cues.borderline.search(note.text[start:end].lower()))
         said |= readings
         words = note.text[start:end]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -15,33 +16,30 @@ from data_prep.errors import UserError
 from data_prep.progress import progress
 from data_prep.splits import patient_groups
 from data_prep.text.preprocessor import EncodedNote
-from lib.coders.base import Coder, Encoded, Fitted, TokenWeights, Weights
+from lib.coders.base import Coder, Encoded, Fitted, TokenWeights, Weights, evidence_spans
 from lib.coders.evidence.catalogue import likely_codes
-from lib.coders.evidence.features import Features
+from lib.coders.evidence.companions import Companions
+from lib.coders.evidence.counting import Counting, CountingTeacher
+from lib.coders.evidence.features import Features, names_as_array, names_in
 from lib.coders.evidence.finder import Finder, Teacher
 from lib.coders.evidence.judge import Judge, Judgement
 from lib.coders.evidence.lexicon import Lexicon
 from lib.coders.evidence.links import Speller
-from lib.coders.evidence.matching import Hits
+from lib.coders.evidence.matching import Breadth, Hits
+from lib.coders.evidence.opinions import Opinion
 from lib.coders.evidence.ranker import Ranker
 from lib.coders.evidence.settings import EvidenceSettings
 from lib.coders.evidence.words import Example, NoteWords, read
 from lib.coders.labels import Labels
 
-FOLDS, MOST_JUDGED_WORDS = 5, 1_000_000
+FOLDS, MOST_JUDGED_WORDS = 5, 300_000
 UNFOUND = -7.0  # Added to the prior log-odds of a code that has no hit.
 MOST_SPANS, LEAST_SHARE = 5, 0.5
-NOTHING = Judgement(*(np.empty(shape, int) for shape in (0, 0, 0, (0, 1), 0)))
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class ReadNote(EncodedNote):
     reading: NoteWords
-
-
-def names_as_array(names: Sequence[str]) -> np.ndarray:
-    """The file of weights holds only arrays."""
-    return np.frombuffer("\n".join(names).encode(), np.uint8)
 
 
 def _learning_from(corpus: Corpus, settings: EvidenceSettings) -> Corpus:
@@ -59,9 +57,11 @@ def _unseen_codes(corpus: Corpus, settings: EvidenceSettings) -> list[str]:
 
 
 class EvidenceCoder(Coder):
-    name, label, colour, version = "evidence", "Evidence coder", "#E69F00", 1
+    name, label, colour, version = "evidence", "Evidence coder", "#E69F00", 2
     Settings = EvidenceSettings
     paper = {"max_tokens": 10_000}
+
+    counting: Counting | None
 
     @cached_property
     def _judgements(self) -> WeakKeyDictionary[EncodedNote, Judgement]:
@@ -112,34 +112,51 @@ class EvidenceCoder(Coder):
         judged = np.zeros(len(notes), bool)
         judged[order] = np.cumsum([len(notes[place].words) for place in order]) <= MOST_JUDGED_WORDS
         judged[len(training) :] = True
-        found: dict[int, Hits] = {}
+        counter = (
+            CountingTeacher(examples, len(self.labels.codes))
+            if self.settings.leave_out != "counting"
+            else None
+        )
+        self.counting = counter.counting() if counter else None
+        found: dict[int, Hits | None] = {}
+        counted: list[tuple[np.ndarray, Companions, Finder]] = []
         for fold in progress(np.unique(folds[judged]), "Folds") if folds.any() else ():
-            finder = teacher.finder(teacher.marked(np.flatnonzero(folds != fold).tolist()))
-            for place in np.flatnonzero(judged & (folds == fold)).tolist():
-                if hits := finder.hits(notes[place].reading):
-                    found[place] = hits
-        if not found:
+            known, others = np.flatnonzero(folds != fold), np.flatnonzero(judged & (folds == fold))
+            finder = teacher.finder(teacher.marked(known.tolist()))
+            found |= {place: finder.hits(notes[place].reading) for place in others.tolist()}
+            if counter:
+                counted += [(*of_note, finder) for of_note in counter.as_if_new(known, others)]
+        if not any(found.values()):
             raise UserError(
                 "The evidence coder found nothing to learn from. It needs training notes of several patients, "
                 "in the language that --language names."
             )
-        self.judge = Judge(self.labels, self.settings)
-        judgements = self.judge.fit([examples[place] for place in found], list(found.values()))
+        self.judge = Judge(self.labels, self.settings, self.finder.breadth)
+        opinions = starmap(self._opinion, counted) if counter else [None] * len(found)
+        judgements = self.judge.fit([examples[place] for place in found], list(found.values()), opinions)
         if not self.settings.learn_from_dev:
             return Fitted()
         # So that the threshold is not tuned on known answers.
         as_if_new = dict(zip(found, judgements, strict=True))
         return Fitted(
-            dev_scores=self._scores(
-                [as_if_new.get(place, NOTHING) for place in range(len(training), len(notes))]
-            )
+            dev_scores=self._scores([as_if_new[place] for place in range(len(training), len(notes))])
         )
+
+    def _opinion(self, of_trained: np.ndarray, companions: Companions, finder: Finder) -> Opinion:
+        assert self.counting
+        counted = np.zeros(len(self.labels.codes), np.float32)
+        counted[self.counting.trained] = of_trained
+        return Opinion(counted, finder.codes["code's prior"], companions)
 
     def judgement(self, note: EncodedNote) -> Judgement:
         if note not in self._judgements:
-            reading = _as_read([note])[0].reading
-            hits = self.finder.hits(reading)
-            self._judgements[note] = self.judge(reading, hits) if hits else NOTHING
+            reading, counting = _as_read([note])[0].reading, self.counting
+            opinion = (
+                self._opinion(counting.scores(reading), counting.companions, self.finder)
+                if counting
+                else None
+            )
+            self._judgements[note] = self.judge(reading, self.finder.hits(reading), opinion)
         return self._judgements[note]
 
     def _scores(self, judgements: Sequence[Judgement]) -> np.ndarray:
@@ -169,7 +186,14 @@ class EvidenceCoder(Coder):
             for row, column in zip(weights[0], chosen, strict=True):
                 for places, chance in self._hits_of(note, column):
                     row[places] = chance
+                if not row.any():
+                    row[:] = self._counted_words(note, column)
             yield place, weights
+
+    def _counted_words(self, note: EncodedNote, column: int) -> np.ndarray:
+        """(N,) weights for a code with no hit, which only counting speaks for."""
+        reading = _as_read([note])[0].reading
+        return self.counting.word_weights(reading, column) if self.counting else np.zeros(len(note.words))
 
     def evidence(self, notes: Encoded, columns: Sequence[Sequence[int]]) -> list[list[list[Span]]]:
         return [
@@ -179,10 +203,9 @@ class EvidenceCoder(Coder):
 
     def _spans_of(self, note: EncodedNote, column: int) -> list[Span]:
         """Each hit, from its first word to its last."""
-        return [
-            (int(note.spans[places.min(), 0]), int(note.spans[places.max(), 1]))
-            for places, _ in self._hits_of(note, column)
-        ]
+        hits = self._hits_of(note, column)
+        spans = [(int(note.spans[places.min(), 0]), int(note.spans[places.max(), 1])) for places, _ in hits]
+        return spans or evidence_spans(note.spans, self._counted_words(note, column))
 
     def sizes(self) -> dict[str, int]:
         return super().sizes() | {"entries": len(self.finder.lexicon.codes)}
@@ -205,8 +228,13 @@ class EvidenceCoder(Coder):
             **{f"codes.{name}": array for name, array in judge.of_codes.arrays().items()},
             "words": np.frombuffer(words, np.uint8),
             "tagger": finder.tagger,
+            "breadth": np.array(finder.breadth),
             "records": finder.codes.values,
             "context": judge.of_context,
+            **{
+                f"counting.{name}": array
+                for name, array in (self.counting.arrays() if self.counting else {}).items()
+            },
         }
 
     def restore(self, weights: Weights) -> None:
@@ -216,20 +244,23 @@ class EvidenceCoder(Coder):
             }
 
         def names(table: str) -> tuple[str, ...]:
-            return tuple(weights[f"{table}.names"].tobytes().decode().split("\n"))
+            return names_in(weights[f"{table}.names"])
 
         words = json.loads(weights["words"].tobytes())
         speller = Speller(words["words"], exact=self.settings.leave_out == "spelling")
         arrays = {name: array for name, array in part("lexicon.").items() if not name.startswith("records")}
         records = Features(names("lexicon.records"), weights["lexicon.records"])
         lexicon = Lexicon(**arrays, records=records, links=words["links"])
-        self.finder = Finder(
-            speller, lexicon, weights["tagger"], Features(names("records"), weights["records"])
+        breadth, of_codes = (
+            Breadth(*weights["breadth"].tolist()),
+            Features(names("records"), weights["records"]),
         )
-        self.judge = Judge(self.labels, self.settings)
+        self.finder = Finder(speller, lexicon, weights["tagger"], of_codes, breadth)
+        self.judge = Judge(self.labels, self.settings, breadth)
         self.judge.of_hits = Ranker.of(names("hits"), part("hits."))
         self.judge.of_codes = Ranker.of(names("codes"), part("codes."))
         self.judge.of_context = weights["context"]
+        self.counting = Counting.from_arrays(part("counting.")) if part("counting.") else None
 
 
 def _as_read(notes: Encoded) -> list[ReadNote]:

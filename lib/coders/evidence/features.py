@@ -7,6 +7,15 @@ from typing import Any
 import numpy as np
 
 
+def names_as_array(names: Sequence[str]) -> np.ndarray:
+    """The file of weights holds only arrays."""
+    return np.frombuffer("\n".join(names).encode(), np.uint8)
+
+
+def names_in(array: np.ndarray) -> tuple[str, ...]:
+    return tuple(array.tobytes().decode().split("\n"))
+
+
 @dataclass(frozen=True, repr=False)
 class Features:
     """(rows, features) `values`, with a name for each column."""

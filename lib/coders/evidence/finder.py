@@ -1,6 +1,6 @@
 """What the training notes teach about finding codes in a note: a lexicon, a tagger and each code's record."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,15 +13,16 @@ from lib.coders.evidence.features import Features
 from lib.coders.evidence.hashed import SIZE
 from lib.coders.evidence.lexicon import Lexicon, Sources, fit_lexicon
 from lib.coders.evidence.links import Speller, abbreviations
-from lib.coders.evidence.matching import Hits, find_hits
+from lib.coders.evidence.matching import Breadth, Hits, find_hits
 from lib.coders.evidence.mining import with_mined_marks, with_title_marks
 from lib.coders.evidence.settings import EvidenceSettings
 from lib.coders.evidence.tagger import fit_tagger, tag
-from lib.coders.evidence.words import Example, NoteWords, phrase, read
+from lib.coders.evidence.words import Example, NoteWords, phrase, read, spacing
 from lib.coders.labels import Labels
 
-TEXTS_FOR_RARITY, NOTES_FOR_TITLE_MARKS = 3000, 2000
-NEAREST_SIBLINGS = 5
+# A larger corpus is sampled for these two, as more would teach little.
+CHARACTERS_FOR_RARITY, WORDS_FOR_TITLE_MARKS = 8_000_000, 600_000
+BREADTH = Breadth()
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,9 +38,10 @@ class Finder:
     lexicon: Lexicon
     tagger: np.ndarray
     codes: Features
+    breadth: Breadth = BREADTH
 
     def hits(self, note: NoteWords) -> Hits | None:
-        hits = find_hits(note, self.lexicon, self.speller, tag(self.tagger, note))
+        hits = find_hits(note, self.lexicon, self.speller, tag(self.tagger, note), self.breadth)
         # The prior is already among the features of a hit's entry.
         return hits and hits._replace(
             features=hits.features | self.codes.rows(hits.codes).without("code's prior")
@@ -72,7 +74,7 @@ class Teacher:
             np.unique(labels.nodes[1], return_inverse=True)[1],
         )
         self.traits = traits(labels.codes, [wordings[0] for wordings in titles])
-        texts = corpus.fitting_texts[:: 1 + len(corpus.fitting_texts) // TEXTS_FOR_RARITY]
+        texts = corpus.fitting_texts[:: 1 + sum(map(len, corpus.fitting_texts)) // CHARACTERS_FOR_RARITY]
         passages: Counter[str] = Counter()
         total = 0
         for note in (read(text, language, settings.max_tokens) for text in texts):
@@ -80,7 +82,6 @@ class Teacher:
             total += len(note.headings)
         self.sources = Sources(
             titles,
-            self._siblings([set(wordings[0]) for wordings in titles]) if self.leave_out != "siblings" else {},
             {stem: count / total for stem, count in passages.items()},
             abbreviations(texts, language) if self.leave_out != "abbreviations" else {},
             self.leave_out,
@@ -90,7 +91,7 @@ class Teacher:
         self.examples = list(examples)
         if self.guessing and self.leave_out != "titles":
             by_titles = self._fit(examples)
-            for place in range(0, len(examples), 1 + len(examples) // NOTES_FOR_TITLE_MARKS):
+            for place in range(0, len(examples), spacing(examples, WORDS_FOR_TITLE_MARKS)):
                 self.examples[place] = with_title_marks(examples[place], by_titles.hits(examples[place].note))
 
     def _speller_for(self, examples: Sequence[Example]) -> Speller:
@@ -98,24 +99,6 @@ class Teacher:
             word for example in examples for _, words in example.phrases() for word in words
         }
         return Speller(sorted(words), exact=self.leave_out == "spelling")
-
-    def _siblings(self, titles: Sequence[set[str]]) -> dict[int, list[int]]:
-        """For each training code, the few under its parent whose titles differ least from its own."""
-        families = defaultdict(list)
-        for code, parent in enumerate(self.parents):
-            families[parent].append(code)
-        siblings = {}
-        for code in np.flatnonzero(self.labels.counts[0]).tolist():
-            own = titles[code]
-            alike = (
-                sibling
-                for sibling in families[self.parents[code]]
-                if 2 * len(own & titles[sibling]) >= len(own)
-            )
-            siblings[code] = sorted(
-                set(alike) - {code}, key=lambda sibling: (len(own ^ titles[sibling]), sibling)
-            )[:NEAREST_SIBLINGS]
-        return siblings
 
     def marked(self, chosen: Sequence[int]) -> list[Example]:
         """Some examples. Phrases are mined from these alone, so that the others can judge them."""

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 SIZE = 1_048_573  # A prime.
-PASSES, BATCH = 3, 2048
+PASSES, BATCH = 3, 4096
 
 
 @lru_cache(maxsize=1_000_000)
@@ -23,13 +23,21 @@ def numbers(texts: Sequence[str]) -> np.ndarray:
 
 def columns(groups: Sequence[np.ndarray]) -> np.ndarray:
     """(rows, traits) columns from groups of (rows, some) numbers. 0 stands for no trait, and stays 0."""
-    hashed = [(hashes * 101 + kind) % SIZE * (hashes != 0) for kind, hashes in enumerate(groups)]
-    return np.hstack(hashed).astype(np.int32)
+    hashes = np.hstack(groups)
+    kinds = np.arange(len(groups)).repeat([group.shape[1] for group in groups])
+    hashed = hashes * 101 + kinds
+    hashed -= hashed // SIZE * SIZE  # NumPy divides by one number much faster than it takes a remainder.
+    return hashed.astype(np.int32) * (hashes != 0)
 
 
 def fit_weights(table: np.ndarray, gold: np.ndarray, offsets: np.ndarray, rate: float) -> np.ndarray:
     """(SIZE,) weights whose sum over a row's traits, added to its offset, is its logit. By AdaGrad."""
-    weights, squares = torch.zeros(SIZE), torch.ones(SIZE)
+    weights, squares, gradient, roots = (
+        torch.zeros(SIZE),
+        torch.ones(SIZE),
+        torch.empty(SIZE),
+        torch.empty(SIZE),
+    )
     rows, targets, given = torch.from_numpy(table), torch.from_numpy(gold).float(), torch.from_numpy(offsets)
     generator = torch.Generator().manual_seed(0)
     for _ in range(PASSES):
@@ -37,8 +45,8 @@ def fit_weights(table: np.ndarray, gold: np.ndarray, offsets: np.ndarray, rate: 
             traits = rows[batch]
             logits = functional.embedding_bag(traits, weights[:, None], mode="sum")[:, 0] + given[batch]
             errors = (targets[batch] - logits.sigmoid()).repeat_interleave(traits.shape[1])
-            gradient = torch.zeros(SIZE).index_add_(0, traits.ravel(), errors)
+            gradient.zero_().index_add_(0, traits.ravel(), errors)
             squares.addcmul_(gradient, gradient)
-            weights.addcdiv_(gradient, squares.sqrt(), value=rate)
+            weights.addcmul_(gradient, torch.rsqrt(squares, out=roots), value=rate)
             weights[0] = 0
     return weights.numpy()

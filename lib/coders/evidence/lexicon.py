@@ -1,7 +1,7 @@
 """The phrases that can justify each code, and how far the training notes trust them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,16 +10,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lib.coders.evidence.features import Features
-from lib.coders.evidence.links import Links, Speller, translations
-from lib.coders.evidence.words import Example, Phrase
+from lib.coders.evidence.links import Links, Speller
+from lib.coders.evidence.words import Example, Phrase, spacing
 
 Entry = tuple[int, Phrase]
 LONGEST_PHRASE = 16
 SAID_IN_PHRASE, SAID_IN_TITLE = 0.9, 0.6
 # A phrase's words are far from independent, so their rarity is discounted, and a missing rare word costs more.
 FOUND_WEIGHT, MISSING_WEIGHT = 0.7, 0.2
-LEAST_WEIGHT, COMMON = 0.5, 0.05
-TITLE, MARKED, BORROWED = range(3)
+LEAST_WEIGHT = 0.5
+USUALLY_SAID, FILLER, NOTES_AT_ONCE = 0.3, 0.05, 100
+WORDS_FOR_RECORDS = 5_000_000
 
 
 class Sources(NamedTuple):
@@ -27,12 +28,10 @@ class Sources(NamedTuple):
 
     Attributes:
         titles: Each label's wordings, its title first.
-        siblings: The labels that may borrow each label's phrases.
         shares: The share of passages that hold each stem.
     """
 
     titles: Sequence[Sequence[Phrase]]
-    siblings: Mapping[int, Sequence[int]]
     shares: Mapping[str, float]
     abbreviations: Links
     leave_out: str
@@ -106,61 +105,61 @@ def _chance_said(
 
 
 def _track_records(
-    entries: Sequence[Entry], examples: Sequence[Example], speller: Speller
+    needed: csr_array, codes: np.ndarray, examples: Sequence[Example], speller: Speller
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each entry, the notes where one passage has all its words, and those of them that have its code."""
-    ids, size = speller.ids, len(speller.words)
-    needed = incidence([[ids[word] for word in words] for _, words in entries], size)
-    codes, lengths = np.array([code for code, _ in entries]), np.diff(needed.indptr)
-    found, right = np.zeros((2, len(entries)))
-    postings = needed.T.tocsr()
-    for note, gold, _ in examples:
-        words = np.array([ids.get(stem, -1) for stem in note.stems])
+    """For each entry, the notes where one passage has all its needed words, and those of them that have its code.
+
+    Args:
+        needed: (E, V) ones.
+        codes: (E,) label columns.
+    """
+    examples = examples[:: spacing(examples, WORDS_FOR_RECORDS)]
+    found, right = np.zeros((2, len(codes)))
+    lengths, postings = np.diff(needed.indptr), needed.T.tocsr()
+    for first in range(0, len(examples), NOTES_AT_ONCE):
+        some = examples[first : first + NOTES_AT_ONCE]
+        sizes = [len(example.note.headings) for example in some]
+        words = np.fromiter(
+            (speller.ids.get(stem, -1) for example in some for stem in example.note.stems), int
+        )
+        rows = np.concatenate(
+            [
+                example.note.passages + start
+                for example, start in zip(some, np.cumsum([0, *sizes]), strict=False)
+            ]
+        )
         known = words >= 0
         passages = csr_array(
-            (np.ones(known.sum()), (note.passages[known], words[known])), (len(note.headings), size)
+            (np.ones(known.sum(), np.float32), (rows[known], words[known])), (sum(sizes), len(speller.words))
         )
-        counts = passages.minimum(1) @ postings
-        whole = np.unique(counts.indices[counts.data == lengths[counts.indices]])
-        found[whole] += 1
-        right[whole] += np.isin(codes[whole], gold)
+        counts = (passages.minimum(1) @ postings).tocoo()
+        whole = counts.data == lengths[counts.col]
+        notes = np.arange(len(some)).repeat(sizes)[counts.row[whole]]
+        notes, entries = np.divmod(np.unique(notes * len(codes) + counts.col[whole]), len(codes))
+        gold = [note + len(some) * code for note, example in enumerate(some) for code in example.codes]
+        found += np.bincount(entries, minlength=len(codes))
+        right += np.bincount(entries, np.isin(notes + len(some) * codes[entries], gold), len(codes))
     return found, right
 
 
-def _borrowed(marked: Sequence[Entry], sources: Sources) -> Iterator[Entry]:
-    """Phrases for siblings: what differs between the two titles, such as the side, is changed in the phrase too."""
-    for code, words in marked:
-        own = set(sources.titles[code][0])
-        for sibling in sources.siblings.get(code, ()):
-            other = sources.titles[sibling][0]
-            kept = [word for word in words if word in other or word not in own]
-            if any(word not in other and sources.shares.get(word, 0) < COMMON for word in kept):
-                yield sibling, (*kept, *(word for word in other if word not in own))
-
-
-def _entries(marked: Sequence[Entry], sources: Sources, allowed: np.ndarray) -> dict[Entry, int]:
-    """Each entry and its kind. One that is of several kinds counts as the most trusted."""
+def _entries(marked: Sequence[Entry], sources: Sources, allowed: np.ndarray) -> dict[Entry, bool]:
+    """Each entry, and whether a coder marked it. The others are titles."""
     titles = [(code, words) for code, wordings in enumerate(sources.titles) for words in wordings]
-    kinds = dict.fromkeys(_borrowed(marked, sources), BORROWED)
-    kinds |= dict.fromkeys(titles if sources.leave_out != "titles" else (), TITLE) | dict.fromkeys(
-        marked, MARKED
+    entries = dict.fromkeys(titles if sources.leave_out != "titles" else (), False) | dict.fromkeys(
+        marked, True
     )
-    return {(code, words): kind for (code, words), kind in kinds.items() if words and allowed[code]}
+    return {
+        (code, words): is_marked for (code, words), is_marked in entries.items() if words and allowed[code]
+    }
 
 
 def _records(
-    kinds: Mapping[Entry, int], counts: Counter[Entry], examples: Sequence[Example], speller: Speller
+    entries: Iterable[Entry], counts: Counter[Entry], found: np.ndarray, right: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """(E,) features: each entry's kind, how often it was marked, and how often it was right where it occurs."""
-    kind = np.fromiter(kinds.values(), int)
-    found, right = np.zeros((2, len(kinds)))
-    if marked := [entry for entry in kinds if kinds[entry] == MARKED]:
-        found[kind == MARKED], right[kind == MARKED] = _track_records(marked, examples, speller)
+    """(E,) features: how often each entry was marked, and how often it was right where it occurs."""
     uses = Counter(words for _, words in counts.elements())
-    times, all_times = np.array([(counts[entry], uses[entry[1]]) for entry in kinds]).reshape(-1, 2).T
+    times, all_times = np.array([(counts[entry], uses[entry[1]]) for entry in entries]).reshape(-1, 2).T
     return {
-        "marked": kind == MARKED,
-        "borrowed": kind == BORROWED,
         "times marked": np.log1p(times),
         "times for others": np.log1p(all_times - times),
         "times found": np.log1p(found),
@@ -180,26 +179,36 @@ def fit_lexicon(
     ids = speller.ids
     counts = Counter(entry for example in examples for entry in sorted(example.phrases()))
     pairs = [(words, sources.titles[code][0]) for code, words in counts]
-    links = translations(pairs) if sources.leave_out != "translations" else {}
-    for short, meanings in sources.abbreviations.items():
-        links[short] = {word: meant for word, meant in meanings.items() if word in ids} | links.get(short, {})
-    kinds = _entries(list(counts) if sources.leave_out != "phrases" else [], sources, np.isfinite(priors))
-    distinct = [list(dict.fromkeys(words))[:LONGEST_PHRASE] for _, words in kinds]
+    links = {
+        short: {word: strength for word, strength in meanings.items() if word in ids}
+        for short, meanings in sources.abbreviations.items()
+    }
+    entries = _entries(list(counts) if sources.leave_out != "phrases" else [], sources, np.isfinite(priors))
+    distinct = [list(dict.fromkeys(words))[:LONGEST_PHRASE] for _, words in entries]
     lengths = np.fromiter(map(len, distinct), int)
     words = np.fromiter((ids[word] for entry_words in distinct for word in entry_words), np.int32)
-    codes = np.fromiter((code for code, _ in kinds), np.int32)
-    records = {"prior": priors[codes], **_records(kinds, counts, examples, speller), "length": lengths}
+    codes = np.fromiter((code for code, _ in entries), np.int32)
+    is_marked = np.fromiter(entries.values(), bool)
 
     linked = speller.matrix(speller.words, links)
     shares = np.array([sources.shares.get(word, 0) for word in speller.words])
     by_chance = ((shares + min(sources.shares.values()) / 2) @ linked).clip(1e-5, 0.95)
-    said = np.where(
-        records["marked"].repeat(lengths), SAID_IN_PHRASE, _chance_said(pairs, ids, linked)[words]
-    )
+    said = np.where(is_marked.repeat(lengths), SAID_IN_PHRASE, _chance_said(pairs, ids, linked)[words])
     rarity = np.log(said / by_chance[words]).clip(min=0)
     weights = (FOUND_WEIGHT * rarity).astype(np.float32)
     losses = (MISSING_WEIGHT * said * rarity - np.log1p(-said)).astype(np.float32)
     telling = np.zeros(len(ids), np.float32)
     np.maximum.at(telling, words, weights)
     ends = np.cumsum([0, *lengths])
+    # A title is found if the words that usually are said are there, without its "of" and its "unspecified".
+    is_needed = is_marked.repeat(lengths) | ((said > USUALLY_SAID) & (shares[words] < FILLER))
+    needed = csr_array((is_needed.astype(np.float32), words.copy(), ends.copy()), (len(codes), len(ids)))
+    needed.eliminate_zeros()
+    found, right = _track_records(needed, codes, examples, speller)
+    records = {
+        "prior": priors[codes],
+        "marked": is_marked,
+        **_records(entries, counts, found, right),
+        "length": lengths,
+    }
     return Lexicon(codes, ends, words, weights, losses, telling, Features.of(records), links)

@@ -3,15 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lib.coders.evidence.words import WORD, Phrase, stem
+from lib.coders.evidence.words import WORD, stem
 
 Links = dict[str, dict[str, float]]
-LEAST_SPELLING, LEAST_TRANSLATION, SHORTEST_RESPELT = 0.5, 0.2, 4
+LEAST_SPELLING, SHORTEST_RESPELT = 0.5, 4
 DEFINITION = re.compile(r"\(([A-Z]{2,6})\)")
 ABBREVIATION, RESPELT = 0.9, 0.97  # Below 1, which is kept for the same stem.
 # Languages spell the same Greek and Latin roots in their own ways.
@@ -59,7 +58,7 @@ class Speller:
         return [self._rows[stem] for stem in stems]
 
     def matrix(self, stems: Sequence[str], links: Links) -> csr_array:
-        """(stems, words) strengths from 0 to 1, by spelling or by a learned link, whichever is stronger."""
+        """(stems, words) strengths from 0 to 1, by spelling or by one of the `links`, whichever is stronger."""
         rows = self.rows(stems)
         for place, form in enumerate(stems):
             if form in links:
@@ -69,28 +68,6 @@ class Speller:
         columns = np.fromiter((word for row in rows for word in row), np.int32)
         strengths = np.fromiter((strength for row in rows for strength in row.values()), np.float32)
         return csr_array((strengths, columns, np.cumsum([0, *map(len, rows)])), (len(stems), len(self.words)))
-
-
-def translations(pairs: Iterable[tuple[Phrase, Phrase]]) -> Links:
-    """Which title words a note's word stands for, as "biopsy" does for "excision".
-
-    Args:
-        pairs: A phrase that a coder marked, and the title of its code. Words on both sides explain themselves.
-    """
-    said: Counter[str] = Counter()
-    unsaid: Counter[str] = Counter()
-    together: Counter[tuple[str, str]] = Counter()
-    pairs = list(pairs)
-    for marked, title in pairs:
-        said.update(set(marked))
-        unsaid.update(set(title) - set(marked))
-        together.update(product(set(marked) - set(title), set(title) - set(marked)))
-    links: Links = defaultdict(dict)
-    for (word, meant), count in sorted(together.items()):
-        strength = (count - said[word] * unsaid[meant] / len(pairs)) / (said[word] + 1)
-        if strength >= LEAST_TRANSLATION:
-            links[word][meant] = strength**0.5
-    return dict(links)
 
 
 def abbreviations(texts: Iterable[str], language: str) -> Links:

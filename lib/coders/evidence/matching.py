@@ -11,11 +11,24 @@ from lib.coders.evidence.lexicon import LONGEST_PHRASE, Lexicon
 from lib.coders.evidence.links import Speller
 from lib.coders.evidence.words import NoteWords
 
-LEAST_ODDS, PER_PASSAGE, PER_CODE, PER_ANCHOR = -9.0, 400, 2, 12
+LEAST_ODDS, PER_CODE = -9.0, 2
 LEAST_PLACED = 1.5  # A word such as "of" places nothing, and would stretch a hit over whatever lies between.
 REACH = 14
 OFFSETS = np.arange(-REACH, REACH + 1)
 NEARNESS = (1 - 0.02 * np.abs(OFFSETS + 0.1)).astype(np.float32)
+
+
+class Breadth(NamedTuple):
+    """How many hits are kept at each step. A run stores its own, because its judge learned from just those."""
+
+    per_passage: int = 150
+    per_anchor: int = 6
+    fewest_judged: int = 150
+    words_per_judged: int = 4
+
+    def kept(self, words: int) -> int:
+        """How many of a note's hits are judged in full."""
+        return max(self.fewest_judged, words // self.words_per_judged)
 
 
 class Hits(NamedTuple):
@@ -94,7 +107,9 @@ class _Linked:
         self.in_passage[cells], self.where[cells] = pairs.data[best], pairs.row[best]
 
 
-def find_hits(note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndarray) -> Hits | None:
+def find_hits(
+    note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndarray, breadth: Breadth
+) -> Hits | None:
     """Score every entry against every passage in one sparse product, and keep the best few at each word.
 
     Args:
@@ -108,7 +123,7 @@ def find_hits(note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndar
         return None
     passages, entries = np.searchsorted(gains.indptr, kept, "right") - 1, gains.indices[kept]
     odds = gains.data[kept] + lexicon.start[entries]
-    best = best_of_each(passages, odds, PER_PASSAGE)
+    best = best_of_each(passages, odds, breadth.per_passage)
     passages, entries, odds = passages[best], entries[best], odds[best]
 
     words = _Words(lexicon, entries)
@@ -119,7 +134,7 @@ def find_hits(note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndar
     best = best_of_each(anchors + len(tags) * lexicon.codes[entries].astype(np.int64), odds, PER_CODE)
     # Marked phrases and titles get places of their own, so that neither crowds the other out.
     best = best[
-        best_of_each((2 * anchors + lexicon.records["marked"][entries])[best], odds[best], PER_ANCHOR)
+        best_of_each((2 * anchors + lexicon.records["marked"][entries])[best], odds[best], breadth.per_anchor)
     ]
     entries = entries[best]
     places, features = _lined_up(note, lexicon, linked, entries, anchors[best], tags)

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import rel_entr
 
 from lib.coders.evidence.hashed import numbers
-from lib.coders.evidence.matching import Hits, best_of_each
+from lib.coders.evidence.matching import Hits
 from lib.coders.evidence.words import Example, NoteWords
 
 LONGEST, MOST_PHRASES, MOST_NOTES = 3, 6, 200
 # A likelihood ratio that chance seldom reaches among a code's thousands of phrases, and the least precision.
 LEAST_SURPRISE, LEAST_PRECISION = 9.0, 0.25
-LEAST_TITLE_ODDS = -5.0
+AS_GOOD = 0.01
 
 
 def _phrases(note: NoteWords, size: int) -> np.ndarray:
@@ -79,9 +79,11 @@ def with_mined_marks(examples: Sequence[Example]) -> list[Example]:
 
 
 def with_title_marks(example: Example, hits: Hits | None) -> Example:
-    """The example, with the best hit on each of its codes' titles marked, where there is a fair one."""
+    """The example, with the best hit on each of its codes' titles marked, and any other that is as good."""
     if hits is None:
         return example
-    hits = hits.only(np.isin(hits.codes, example.codes) & (hits.features["naive odds"] > LEAST_TITLE_ODDS))
-    best = hits.only(best_of_each(hits.codes, hits.features["naive odds"], 1))
-    return example._replace(marks=list(zip(best.codes.tolist(), map(np.unique, best.places), strict=True)))
+    hits = hits.only(np.isin(hits.codes, example.codes))
+    odds, best = hits.features["naive odds"], np.full(max(example.codes, default=0) + 1, -np.inf)
+    np.maximum.at(best, hits.codes, odds)
+    hits = hits.only(odds >= best[hits.codes] - AS_GOOD)
+    return example._replace(marks=list(zip(hits.codes.tolist(), map(np.unique, hits.places), strict=True)))

@@ -27,11 +27,16 @@ class Ranker(nn.Module):
         self.weights = nn.ParameterList(torch.randn(members, *shape) * shape[0] ** -0.5 for shape in shapes)
         self.biases = nn.ParameterList(torch.zeros(members, 1, shape[1]) for shape in shapes)
 
-    def forward(self, rows: Tensor) -> Tensor:
-        """(members, rows) logits of (rows, features), or of each member's own (members, rows, features)."""
-        states = torch.asinh((rows - self.centre) / self.spread)
+    def squashed(self, values: np.ndarray) -> Tensor:
+        """(rows, features) in units of their spread, with far outliers pulled in."""
+        standard = (values - self.centre.numpy()) / self.spread.numpy()
+        return torch.from_numpy(np.arcsinh(standard, out=standard))
+
+    def forward(self, states: Tensor) -> Tensor:
+        """(members, rows) logits of squashed (rows, features), or of each member's own (members, rows, features)."""
+        states = states.expand(len(self.weights[0]), -1, -1)
         for weights, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            states = functional.silu(states @ weights + bias)
+            states = functional.silu(torch.baddbmm(bias, states, weights))
         return (states @ self.weights[-1] + self.biases[-1])[..., 0]
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -46,7 +51,7 @@ class Ranker(nn.Module):
     @torch.no_grad()
     def logits(self, features: Features) -> np.ndarray:
         rows = features.in_order(self.names, self.centre.numpy())
-        return self(torch.from_numpy(rows)).mean(dim=0).numpy()
+        return self(self.squashed(rows)).mean(dim=0).numpy()
 
 
 def fit_ranker(
@@ -62,13 +67,14 @@ def fit_ranker(
     )
     ranker = Ranker(features.names, members)
     ranker.centre, ranker.spread = table.mean(dim=0), table.std(dim=0, correction=0) + 1e-3
+    table = ranker.squashed(features.values)
     steps = max(LEAST_STEPS, epochs * len(table) // BATCH)
     optimiser = torch.optim.AdamW(ranker.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps, pct_start=0.1)
     for _ in range(steps):
         batch = torch.randint(len(table), (members, BATCH))
         functional.binary_cross_entropy_with_logits(
-            ranker(table[batch]), targets[batch], counts[batch]
+            ranker(functional.embedding(batch, table)), targets[batch], counts[batch]
         ).backward()
         optimiser.step()
         optimiser.zero_grad()

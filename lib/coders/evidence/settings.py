@@ -5,8 +5,8 @@ from typing import Literal
 from lib.settings import Settings
 
 Omission = Literal[
-    "nothing", "spans", "phrases", "titles", "unseen", "spelling", "translations", "abbreviations", "siblings",
-    "tagger", "context", "rivals",
+    "nothing", "spans", "phrases", "titles", "unseen", "spelling", "abbreviations", "tagger", "context", "rivals",
+    "counting",
 ]  # fmt: skip
 
 

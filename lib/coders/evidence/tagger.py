@@ -1,24 +1,40 @@
 """How likely each word is to be part of any code's evidence. It learns negation and sections, with no rule."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from lib.coders.evidence.hashed import columns, fit_weights, numbers
-from lib.coders.evidence.words import Example, NoteWords
+from lib.coders.evidence.words import Example, NoteWords, spacing
 
 OFFSET, RATE = np.float32(-3), 0.15
-MOST_WORDS = 1_000_000
+MOST_WORDS = 400_000
+
+
+@lru_cache(maxsize=500_000)
+def _parts(stem: str) -> bytes:
+    """Five hashes: of the whole stem, its last two and four letters, and its first four and six."""
+    return numbers([stem, stem[-2:], stem[-4:], stem[:4], stem[:6]]).tobytes()
 
 
 def traits(note: NoteWords) -> np.ndarray:
     """(N, traits) hashed traits of each word: its parts, its neighbours, its section and its place."""
-    cuts = (slice(None), slice(-2, None), slice(-4, None), slice(4), slice(6))
-    word, short_end, end, start, long_start = (numbers([stem[cut] for stem in note.stems]) for cut in cuts)
+    parts = np.frombuffer(b"".join(map(_parts, note.stems)), np.int64).reshape(-1, 5)
+    word, short_end, end, start, long_start = parts.T
     places = np.arange(len(word))
+    same_passage = {
+        offset: note.passages.take(places + offset, mode="clip") == note.passages for offset in range(-6, 5)
+    }
 
     def at(values: np.ndarray, offset: int) -> np.ndarray:
-        return note.in_passage(values, places + offset, places)
+        """The values of the words this far on, or 0 outside the passage."""
+        shifted = np.zeros_like(values)
+        source, target = (
+            (slice(offset, None), slice(-offset)) if offset > 0 else (slice(offset), slice(-offset, None))
+        )
+        shifted[target] = values[source]
+        return shifted * same_passage[offset]
 
     heading = numbers(note.headings)[note.passages]
     paused = 2 * (at(note.pauses, 1) > note.pauses) + (at(note.pauses, -1) < note.pauses)
@@ -38,8 +54,8 @@ def traits(note: NoteWords) -> np.ndarray:
 
 
 def fit_tagger(examples: Sequence[Example]) -> np.ndarray:
-    """Its weights, from notes evenly spaced to give about a million words at most."""
-    examples = examples[:: 1 + sum(len(example.note.stems) for example in examples) // MOST_WORDS]
+    """Its weights, from evenly spaced notes if there are many."""
+    examples = examples[:: spacing(examples, MOST_WORDS)]
     marked = np.concatenate([example.marked_words() for example in examples])
     table = np.concatenate([traits(example.note) for example in examples])
     return fit_weights(table, marked, np.full(len(marked), OFFSET), RATE)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -71,6 +71,11 @@ class Example(NamedTuple):
         for _, places in self.marks:
             marked[places] = True
         return marked
+
+
+def spacing(examples: Sequence[Example], most_words: int) -> int:
+    """Taking one note in this many gives about that many words at most."""
+    return 1 + sum(len(example.note.stems) for example in examples) // most_words
 
 
 @lru_cache(maxsize=500_000)

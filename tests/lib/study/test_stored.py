@@ -8,9 +8,10 @@ import pytest
 
 from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
+from lib.coders.pretrained.hub import default_encoder
 from lib.recipes import MODELS, SMALL
 from lib.sources import stored_result
-from lib.study import complete, findings, trials
+from lib.study import complete, findings, pretrained, trials
 from lib.study.plan import finished
 from lib.study.programme import Part
 from lib.study.scorecard import controls, scorecard
@@ -134,3 +135,20 @@ def test_a_failed_run_fails_the_stored_study_and_the_others_are_kept(parts, tmp_
     with pytest.raises(UserError, match="seed 1: No memory"):
         complete.store(1, print)
     assert [path.name.partition("-")[0] for path in tmp_path.glob("tiny/runs/*")] == ["frequency"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted({trial.corpus for trial in pretrained.TRIALS}))
+def test_the_runs_of_the_chapter_on_encoders_have_todays_settings_and_data(outside_data, name):
+    corpus = load_corpus(name)
+    for trial in (trial for trial in pretrained.TRIALS if trial.corpus == name):
+        for seed, record in enumerate(trial.records()):
+            today = trial.settings(corpus, seed)
+            if trial.model == "plm-icd":
+                encoder = today.pretrained or default_encoder(corpus.language)
+                today = today.changed({"pretrained": encoder, "revision": record["settings"]["revision"]})
+            assert today == today.parse(record["settings"]), "run `python -m lib.study.pretrained`"
+            assert (record["corpus_key"], record["model_version"]) == (
+                corpus.key,
+                MODELS[trial.model].version,
+            )

@@ -27,6 +27,9 @@ ENGLISH = {
         "Tobacco Use\n  Smoking status: Every Day\n  Packs/day: 0.50\n  Smokeless tobacco: Never",
         "Tobacco use: Current every day smoker",
         "Smoker: Y",
+        "Risk factors include diabetes and smoking a pack a day.",
+        "She has never tried to quit smoking.",
+        "Smokes daily. Stopped using marijuana.",
         "Tobacco: 10 a day",
         "Problems: asthma, tobacco abuse, gout.",
         "He smokes a pack a day and used to work in a mine.",
@@ -47,6 +50,8 @@ ENGLISH = {
         "Smoking status: Former Smoker\nCurrent packs/day: 0.00\nSmokeless tobacco: Never Used",
         "Former smoker of 2 packs a day, currently drinks wine.",
         "Positive for tobacco in the past.",
+        "Two packs a day. He quit in May and drinks no alcohol.",
+        "An ex-smoker, her husband still smokes.",
     ],
     "never": [
         "Denies alcohol, drugs or tobacco.",

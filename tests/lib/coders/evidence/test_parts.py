@@ -7,8 +7,8 @@ from data_prep.codes import Icd10, IcdO
 from data_prep.codes.retitled import with_titles
 from data_prep.codes.system import ListedCode
 from lib.coders.evidence.lexicon import Sources, fit_lexicon
-from lib.coders.evidence.links import Speller, abbreviations, translations
-from lib.coders.evidence.matching import best_of_each, find_hits
+from lib.coders.evidence.links import Speller, abbreviations
+from lib.coders.evidence.matching import Breadth, best_of_each, find_hits
 from lib.coders.evidence.mining import with_mined_marks
 from lib.coders.evidence.words import LONGEST_PASSAGE, Example, phrase, read
 
@@ -43,35 +43,37 @@ def test_the_best_of_each_group(pairs, most):
         )
 
 
-def test_words_are_linked_by_spelling_translation_and_abbreviation():
+def test_words_are_linked_by_spelling_and_abbreviation():
     speller = Speller(["fotofobi", "fractur", "hepatitis"])
     assert speller.matrix(["photophobi", "hepatitis", "rash"], {}).toarray().round().tolist() == [
         [1, 0, 0],
         [0, 0, 1],
         [0, 0, 0],
     ]
-    pairs = [(("biopsy", organ), ("excision", organ)) for organ in "abc"] + [
-        ((letter,), (letter,)) for letter in "defghi"
-    ]
-    assert set(translations(pairs)) == {"biopsy"} and set(translations(pairs)["biopsy"]) == {"excision"}
     found = abbreviations(["He has chronic kidney disease (CKD) and a cat (XYZ)."], "en")
     assert {short: tuple(meant) for short, meant in found.items()} == {
         "ckd": tuple(sorted(words("chronic kidney disease")))
     }
 
 
-def test_a_sibling_borrows_a_phrase_with_its_own_side():
-    titles = [[words("Pain in left knee")], [words("Pain in right knee")], [words("Asthma")]]
-    training = read("She has left gonalgia.", "en", 99)
-    example = Example(training, [0], [(0, np.array([2, 3]))])
-    speller = Speller(sorted({word for wordings in titles for word in wordings[0]} | set(training.stems)))
-    sources = Sources(titles, {0: [1]}, {"she": 0.001}, {}, "translations")
-    lexicon = fit_lexicon([example], sources, np.full(3, -5.0), speller)
-    hits = find_hits(
-        read("No fever. Now right gonalgia.", "en", 99), lexicon, speller, np.zeros(5, np.float32)
-    )
+def test_a_marked_phrase_is_found_and_a_title_has_a_record_of_where_it_was_right():
+    titles = [[words("Pain in knee")], [words("Asthma, unspecified")], [words("Gout")]]
+    texts = {
+        "She has gonalgia.": [0],
+        "Asthma. Asthma again.": [1],
+        "No asthma.": [],
+        "Asthma in a sister.": [],
+    }
+    examples = [Example(read(text, "en", 99), codes, []) for text, codes in texts.items()]
+    examples[0].marks.append((0, np.array([2])))
+    speller = Speller(sorted({word for wordings in titles for word in wordings[0]} | set(words("gonalgia"))))
+    sources = Sources(titles, {"she": 0.001, **dict.fromkeys(words("unspecified"), 0.1)}, {}, "nothing")
+    lexicon = fit_lexicon(examples, sources, np.full(3, -5.0), speller)
+    assert lexicon.records["share right"][lexicon.codes == 1] == pytest.approx([1.5 / 4])
+    note = read("No fever. Now right gonalgia.", "en", 99)
+    hits = find_hits(note, lexicon, speller, np.zeros(5, np.float32), Breadth())
     best = hits.only(hits.features["naive odds"].argmax())
-    assert best.codes == 1 and set(best.places) == {3, 4} and 2 not in hits.codes
+    assert best.codes == 0 and set(best.places) == {4} and 2 not in hits.codes
 
 
 def test_mining_finds_the_phrase_that_goes_with_a_code_and_none_for_chance():
