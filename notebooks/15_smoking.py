@@ -80,7 +80,7 @@ chapter.table(
         {name: estimates.Share(**accuracy[key]) for key, name in {"en": "English", "es": "Spanish"}.items()}
     ).rename_axis("Language"),
     "Stored: how often the reader agrees with a language model's labels on real notes that were set aside. They are "
-    "model-labelled, not checked by a clinician. We scored them three times as the rules changed, and never read them. "
+    "model-labelled, not checked by a clinician. We scored them four times as the rules changed, and never read them. "
     "English is from MTS-Dialog, and Spanish from Cantemist's background text. The aims were 97% and 95%.",
 )
 

@@ -53,8 +53,8 @@ chapter = Chapter(
 #
 # The model `evidence` first finds every place where a note might be naming a code, and then learns which
 # of those to believe. What it learns is mostly *how to judge a match*, which is the same for all codes.
-# So it can give a code that no training note has. It uses no pretrained model, and its only language
-# rules are a stemmer and a few respellings, such as *f* for *ph*.
+# So it can give a code that no training note has. It uses no pretrained model, and the only language
+# rules behind its scores are a stemmer and a few respellings, such as *f* for *ph*.
 
 # %% tags=["remove-input"]
 chapter.figure(
@@ -300,14 +300,16 @@ with chapter.quoting():
 #
 # ## Reading
 #
-# The evidence coder is the one to use on a small corpus. It has the better MAP on all three tasks, though
-# on Cantemist the record lies inside our interval. In F1 it is ahead on CodiEsp-D, level on CodiEsp-P and
-# clearly behind on Cantemist, where a code depends on exactly which words belong to one mention. It met
-# our aims for MAP, and missed all three for F1.
+# The evidence coder is the one to use on a small corpus. With the coders' spans, it is ahead of the records
+# that we could confirm on both CodiEsp tasks, in MAP and in F1. On Cantemist it is level in MAP and behind in
+# F1, because there a code depends on exactly which words belong to one mention. It met our aims only on
+# CodiEsp-P. Without spans, as in most people's files, its MAP is about 0.08 lower.
 #
-# Marked spans are worth more than any part of the model. After them come the titles, which let it give
-# codes that it has never seen. Borrowed phrases, learned links and abbreviations add nothing that
-# CodiEsp-D's dev split can show.
+# Marked phrases are worth more than any other part. After them come the titles, which let it give codes that
+# it has never seen. Two parts add nothing that CodiEsp-D's dev split can show, and are kept for other corpora.
+# Abbreviations added 0.01 of dev MAP on CodiEsp-P, with one seed. Counting words matters where notes do not
+# name their codes: on MEDLINE's dev split the coder has a MAP of MEDMAP and a micro-F1 of MEDF1, where `tfidf`
+# has a MAP of 0.526. We aimed for 0.63 and 0.58 there.
 #
 # Its scores can be read as chances. Even so, automation has a limit: a threshold set on dev can miss its
 # precision on new notes by a few points, and on CodiEsp a fifth of the codes or more are not even
@@ -316,24 +318,29 @@ with chapter.quoting():
 # ## Limits
 #
 # - It finds what a note *names*. A code that must be inferred, from a drug or a blood test, is found only
-#   if a coder once marked those words.
+#   if a coder once marked those words, or if many training notes have it.
 # - Case reports name their diagnoses more plainly than hospital notes do, and we have no score on MIMIC.
 #   With tens of thousands of notes and no spans, a network may well do better.
 # - Simulated notes are written from titles and fixed phrases, which flatters this coder. Its score on
 #   them says nothing.
-# - We also tried word vectors as links, the English titles beside the Spanish, and DiscNet+RE's scores as
-#   a feature. None added more than 0.003 of MAP on train and dev, so none is kept.
-# - Its features are learned from at most a million words of the training notes. The lexicon uses them
+# - We also tried word vectors as links, links learned from marked phrases, phrases borrowed from sibling codes,
+#   the English titles beside the Spanish, DiscNet+RE's scores as a feature, and a tagger of where a mention
+#   starts and ends. None added more than 0.003 of dev MAP, so none is kept.
+# - It learns how to judge from at most 300,000 words of the training notes. The lexicon and the counts use them
 #   all.
+# - The reader of context is a set of rules, and we have no labelled mentions to score it on. It takes a
+#   suspected diagnosis as affirmed. If a model's evidence is on the wrong words, it reads the wrong words.
 # - A run holds phrases from its training notes. Keep it as private as they are.
 #
 # ## Exercises
 #
-# **1.** Five marked phrases hold *biopsy*. In four of them the title says *excision* and the phrase does
-# not, which is so in a tenth of all phrases. How strong is the link?
+# **1.** A sentence lists findings after a *no*. Write one in which the reader of context takes a finding as
+# denied though the patient has it.
 
 # %% tags=["solution"]
-print(f"{((4 - 5 * 0.1) / (5 + 1)) ** 0.5:.2f}")
+text = "No fever, rash on both arms."
+print(Assertions(text, "en").of(10, 14))
+print("This could be a list of two denied findings, or a denial and then a finding. Only a reader can guess.")
 
 # %% [markdown]
 # **2.** Is the live run well calibrated on dev? And is it still, with 1 added to every logit?

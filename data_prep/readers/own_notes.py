@@ -16,7 +16,7 @@ from data_prep.readers.faults import Faults, counted
 from data_prep.readers.icd_codes import MOST_CODES_ON_A_NOTE, SEPARATORS, ReadCodes
 from data_prep.readers.options import NOTE_COLUMNS, FileOptions
 from data_prep.readers.own_corpus import MOST_CHARACTERS, SPLIT_NAMES, own_corpus, own_document
-from data_prep.readers.spans import Mark, Placer, marks_in_cell, mismatch_notices
+from data_prep.readers.spans import Mark, Placer, check_not_shifted, marks_in_cell, mismatch_notices
 from data_prep.readers.tables import (
     NEVER_REPEATED,
     NumberedRow,
@@ -59,6 +59,7 @@ def read_own_notes(path: Path, options: FileOptions, prepared: CodeSystem | None
     documents, mismatched = _notes(rows, text_name, columns, faults)
     with faults.noted():
         notices, details = mismatch_notices(mismatched, sum(len(row.marks) for row in rows))
+        check_not_shifted(documents)
     faults.refuse()
     unread = [name for name in filled if name not in (text_name, *code_names, *NOTE_COLUMNS)]
     notices += [

@@ -3,12 +3,13 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from data_prep.corpus import Span
+from data_prep.corpus import Document, Span
 from data_prep.errors import UserError
 from data_prep.readers.cells import is_blank
 from data_prep.text.tidy import Tidied, unix_lines
@@ -92,6 +93,24 @@ class Placer:
 
 def _letters(text: str) -> str:
     return "".join(Tidied(text).text.split())
+
+
+def check_not_shifted(notes: Sequence[Document]) -> None:
+    """Spans with no text can't be checked one by one. But if most of them cut a word, the notes have changed."""
+    spans = [(note.text, span) for note in notes for mark in note.evidence for span in mark.spans]
+    cutting = sum(any(_is_inside_a_word(text, edge) for edge in span) for text, span in spans)
+    if 2 * cutting > len(spans):
+        raise UserError(
+            f"{cutting:,} of {len(spans):,} spans start or end inside a word. They may have been counted from 1, in "
+            "bytes, or before the notes' line ends or accents were changed."
+        )
+
+
+def _is_inside_a_word(text: str, place: int) -> bool:
+    """Only in alphabets with capitals, which all put spaces between words."""
+    return 0 < place < len(text) and all(
+        letter.lower() != letter.upper() for letter in text[place - 1 : place + 1]
+    )
 
 
 def mismatch_notices(places: list[str], total: int) -> tuple[list[str], list[str]]:

@@ -66,6 +66,11 @@ def summary(card: pd.DataFrame) -> str:
         for folder, record in records.RECORDS.items()
     ]
     scores, best = ("{:.2f}, {:.2f} and {:.2f}".format(*scores) for scores in zip(*pairs, strict=True))
+    without = [
+        records.in_use_of(folder, "evidence/Train, no spans")["official"]["map"][0]
+        for folder in records.RECORDS
+    ]
+    unmarked = "{:.2f}, {:.2f} and {:.2f}".format(*without)
     below = records.standing().query("`Ours is` == 'below'")
     behind = "".join(f" Its {row.Measure} on {row.Corpus} is below the record." for row in below.itertuples())
     return "\n".join(
@@ -74,7 +79,9 @@ def summary(card: pd.DataFrame) -> str:
             f"- **In all:** {tally(card)}",
             "- **What to use:** the book's own `evidence` coder, which trains on a laptop. On three open tasks it "
             f"ranks codes with a MAP of {scores}, where the best published that we could confirm are {best}."
-            + behind,
+            + behind
+            + f" These need the coders' marked evidence; without it, and without dev, they are {unmarked}."
+            + " Barros et al. claim higher records on CodiEsp.",
             "",
         ]
     )

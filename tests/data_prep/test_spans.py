@@ -69,6 +69,7 @@ def test_a_span_keeps_its_words_when_the_note_is_tidied(before, word, after):
         ('[{"code": "I10", "start": 3}]', "Row 2: the spans can't be read"),
         ("I10 0 4; I10 30 99", "do not match their note's text: 1 of 2, at row 2, span 2"),
         ('[["I10", 0, 4, "SECRET"]]', "do not match"),
+        ("I10 10 14", "1 of 1 spans start or end inside a word"),
         ("SECRET 0 4", "Row 2: code 1 of 1 is not an ICD-10"),
     ],
 )

@@ -12,7 +12,7 @@ from tests.support import ROOT, icdbook
 def test_prepare_then_train_on_what_was_prepared(tiny, tmp_path):
     assert icdbook("prepare", tiny.name, "--out", tmp_path / "corpus").returncode == 0
     table = pd.read_parquet(tmp_path / "corpus/documents.parquet")
-    assert list(table.columns) == ["doc_id", "patient_id", "split", "text", "codes"]
+    assert list(table.columns) == ["doc_id", "patient_id", "split", "text", "codes", "spans"]
     assert list(map(tuple, table.codes)) == [document.codes for document in tiny.documents]
     changes = ["--set", "epochs=1", "--set", "max_tokens=50", "--set", "kernels=3,5", "--seed", 3]
     result = icdbook(

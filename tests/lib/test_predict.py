@@ -84,6 +84,8 @@ def test_the_page_holds_a_note_once_and_marks_evidence_that_overlaps():
             "title": "",
             "score": 0.5,
             "assigned": True,
+            "withheld": "",
+            "billable": None,
             "evidence": [{"start": start, "end": end}],
         }
         for code, (start, end) in spans.items()

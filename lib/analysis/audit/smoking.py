@@ -18,7 +18,7 @@ EMPTY_BOX, TICKED_BOX, OPTION = (
     r"\b[\w-]{1,20}(?: smoker)?",
 )
 LINE_OF_OPTIONS = re.compile(rf"^.{{0,200}}(?:{EMPTY_BOX}|{TICKED_BOX}).{{0,200}}$", re.MULTILINE)
-LINE_STARTS = re.compile(r"(?:^|\n)\W*(?:hábito )?$", re.IGNORECASE)
+LINE_STARTS = re.compile(r"(?:^|\n)[^\w+]*(?:hábito )?$", re.IGNORECASE)
 HEADING_ENDS = re.compile(r"(?: use| history| status)? *(?:\n|$)", re.IGNORECASE)
 LABEL_ENDS = re.compile(r"(?: \w+){0,2} ?:")
 A_PERSON = re.compile(r"smok(?:er|es|ed)|fum\w+|tabaquismo")  # These say something even alone on a line.
