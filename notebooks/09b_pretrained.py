@@ -117,8 +117,8 @@ chapter.source(PlmIcd.read)
 # %% [markdown]
 # ## Experiment
 #
-# Our encoders are small and general. For English the default is `all-MiniLM-L6-v2`, with six layers, and for
-# other languages `paraphrase-multilingual-MiniLM-L12-v2`. Both were trained so that sentences with the same
+# Our encoders are small and general. For English and Spanish the default is `all-MiniLM-L6-v2`, with six
+# layers, and for other languages `paraphrase-multilingual-MiniLM-L12-v2`. Both were trained so that sentences with the same
 # meaning get similar states, which is just what matching a title needs. The published systems use larger
 # encoders that were pretrained on medical text, so these scores say nothing about theirs.
 #
@@ -135,8 +135,8 @@ chapter.table(
     "Stored: MEDLINE, with over 10,000 training abstracts.",
 )
 chapter.table(
-    comparison("codiesp-d", "The English encoder", "DiscNet+RE"),
-    "Stored: CodiEsp-D in Spanish, where the default is the multilingual encoder. The 95% intervals are over notes.",
+    comparison("codiesp-d", "The multilingual encoder", "DiscNet+RE"),
+    "Stored: CodiEsp-D in Spanish, where the default is still the English encoder. The 95% intervals are over notes.",
 )
 
 # %% [markdown]
@@ -148,9 +148,15 @@ chapter.table(
     comparison("codiesp-d-en", *variants),
     "Stored: CodiEsp-D in English translation. Each difference is from the default with the same seed, and its 95% interval is over notes.",
 )
+timed = {
+    "CodiEsp, frozen": ("codiesp-d-en", DEFAULT, 0),
+    "CodiEsp, frozen, a second seed with the states in the cache": ("codiesp-d-en", DEFAULT, 1),
+    "CodiEsp, fine-tuned": ("codiesp-d-en", "Fine-tuned", 0),
+    "MEDLINE, frozen": ("medline", DEFAULT, 0),
+}
 chapter.table(
-    costs(("codiesp-d-en", DEFAULT), ("codiesp-d-en", "Fine-tuned"), ("medline", DEFAULT)),
-    "Stored: processor time of whole runs from an empty cache, on one core of an AMD EPYC with AVX-512, in float32.",
+    costs(timed),
+    "Stored: processor time of training and of scoring dev, on one core of an AMD EPYC with AVX-512, in float32.",
 )
 
 # %% [markdown]
@@ -191,7 +197,19 @@ if pretrained:
 #
 # ## Reading
 #
-# READING
+# **Titles still matter, and by a lot.** On 500 cases a frozen encoder without them is behind DiscNet+RE, and with
+# them it is ahead. Knowing the language does not tell a model what a rare code means, but the title does.
+#
+# **We could not measure a gain from ancestors' heads.** On these cases the interval rules out more than 0.01 of
+# MAP either way. We did not test either idea with a fine-tuned encoder, or on a larger corpus.
+#
+# Fine-tuning this small encoder on 500 cases did not pay. With the one rate that we tried, it took fourteen times
+# as long, needed about 11 GB of memory where a frozen run needs about 2, and scored a little lower. On MEDLINE the
+# frozen model is above the 0.553 that [DiscNet+RE reached there](18_cost.ipynb), with one seed of each.
+#
+# On Spanish cases neither encoder keeps up with DiscNet+RE. The English one is even the better of the two, perhaps
+# because the note and the title spell a medical word with the same pieces, whether or not the encoder knows the
+# word. So it is the default for Spanish as well. We have tested no other language.
 #
 # ## Limits
 #

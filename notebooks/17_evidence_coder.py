@@ -308,7 +308,7 @@ with chapter.quoting():
 # Marked phrases are worth more than any other part. After them come the titles, which let it give codes that
 # it has never seen. Two parts add nothing that CodiEsp-D's dev split can show, and are kept for other corpora.
 # Abbreviations added 0.01 of dev MAP on CodiEsp-P, with one seed. Counting words matters where notes do not
-# name their codes: on MEDLINE's dev split the coder has a MAP of MEDMAP and a micro-F1 of MEDF1, where `tfidf`
+# name their codes: on MEDLINE's dev split the coder has a MAP of 0.621 and a micro-F1 of 0.575, where `tfidf`
 # has a MAP of 0.526. We aimed for 0.63 and 0.58 there.
 #
 # Its scores can be read as chances. Even so, automation has a limit: a threshold set on dev can miss its
@@ -327,7 +327,8 @@ with chapter.quoting():
 #   the English titles beside the Spanish, DiscNet+RE's scores as a feature, and a tagger of where a mention
 #   starts and ends. None added more than 0.003 of dev MAP, so none is kept.
 # - It learns how to judge from at most 300,000 words of the training notes. The lexicon and the counts use them
-#   all.
+#   all. Such limits keep it fast, at a price: on 2,500 long simulated notes, a design with wider ones took three
+#   times as long, and had 0.015 more of dev MAP and 0.03 more of micro-F1.
 # - The reader of context is a set of rules, and we have no labelled mentions to score it on. It takes a
 #   suspected diagnosis as affirmed. If a model's evidence is on the wrong words, it reads the wrong words.
 # - A run holds phrases from its training notes. Keep it as private as they are.

@@ -18,7 +18,7 @@ from data_prep.corpus import Corpus
 from data_prep.splits import patient_groups
 from data_prep.storage import read_json
 from data_prep.text.preprocessor import preprocessor_for
-from lib.coders.pretrained.hub import ENGLISH
+from lib.coders.pretrained.hub import OTHER_LANGUAGES
 from lib.metrics.ranking import gold_ranks, mean_average_precision
 from lib.recipes import coder_for, labels_for, model_class, settings_for, settled
 from lib.sources import stored_result
@@ -62,7 +62,7 @@ TRIALS = [
     Trial("codiesp-d-en", "Segments of 128", {"segment": 128}),
     Trial("codiesp-d-en", "Encoder e5-small-v2", {"pretrained": "intfloat/e5-small-v2"}),
     Trial("codiesp-d", DEFAULT),
-    Trial("codiesp-d", "The English encoder", {"pretrained": ENGLISH}),
+    Trial("codiesp-d", "The multilingual encoder", {"pretrained": OTHER_LANGUAGES}),
     Trial("codiesp-d", "DiscNet+RE", model="discnet-re"),
     Trial("medline", DEFAULT),
 ]
@@ -106,18 +106,12 @@ def comparison(corpus: str, *labels: str) -> pd.DataFrame:
     return table if labels else table.drop(columns="Less the first row")
 
 
-def costs(*rows: tuple[str, str]) -> pd.DataFrame:
-    """What the first seed of some rows, given by corpus and label, took."""
+def costs(rows: Mapping[str, tuple[str, str, int]]) -> pd.DataFrame:
+    """What some runs took. Each has a name for the table, and is given by its corpus, label and seed."""
     trials, table = {(trial.corpus, trial.label): trial for trial in TRIALS}, {}
-    for corpus, label in rows:
-        record = trials[corpus, label].records()[0]
-        first, *later = (epoch["seconds"] for epoch in record["history"])
-        table[f"{corpus}: {label}"] = {
-            "Epochs": 1 + len(later),
-            "First epoch, s": round(first),
-            "Later epochs, s": round(float(np.median(later))),
-            "Whole run, minutes": f"{record['processor_seconds'] / 60:.1f}",
-        }
+    for name, (corpus, label, seed) in rows.items():
+        record = trials[corpus, label].records()[seed]
+        table[name] = {"Epochs": len(record["history"]), "Minutes": f"{record['processor_seconds'] / 60:.1f}"}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("Run")
 
 

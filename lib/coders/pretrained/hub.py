@@ -23,7 +23,8 @@ class Files(NamedTuple):
 
 
 def default_encoder(language: str) -> str:
-    return ENGLISH if language == "en" else OTHER_LANGUAGES
+    """On Spanish cases, too, the English one did better on dev."""
+    return ENGLISH if language in ("en", "es") else OTHER_LANGUAGES
 
 
 def find_encoder(name: str, revision: str = "") -> Files:
