@@ -109,7 +109,7 @@ chapter.source(PlmIcd.node_vectors)
 # The recipe `paper` has the published settings. The other recipes help a small encoder in three ways, which we
 # chose on the dev split of CodiEsp's English translation. They scale every state to one length, and add to
 # each the mean of its neighbours, so that it stands for a phrase. They also give each segment its own start
-# and end markers, and shorten it to 32 pieces, which is faster. The default recipe, `sized`, turns titles on.
+# and end markers, and shorten it to 32 pieces. The default recipe, `sized`, turns titles on.
 
 # %%
 chapter.source(PlmIcd.read)

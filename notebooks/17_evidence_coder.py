@@ -40,7 +40,6 @@ from lib.coders.evidence.rivals import rivalries
 from lib.predict import predict
 from lib.sources import stored_result
 from lib.study import records
-from lib.study.stored import stored_runs
 
 import pandas as pd
 
@@ -241,11 +240,8 @@ chapter.table(
 
 # %% tags=["remove-input"]
 cost = read_json(stored_result("evidence-cost.json"))
-minutes = (
-    max(stored_runs(folder, "evidence/Train and dev")[0].record["seconds"] for folder in records.RECORDS) / 60
-)
 chapter.say(
-    f"The slowest of the three train-and-dev runs took {minutes:.1f} minutes on one core. Once loaded, the coder gives codes and evidence for "
+    "Once loaded, the coder gives codes and evidence for "
     f"{cost['predict']['notes_per_second']:.0f} CodiEsp notes a second, on one core."
 )
 sizes = pd.DataFrame(cost["train"]).assign(
@@ -306,7 +302,8 @@ with chapter.quoting():
 # CodiEsp-P. Without spans, as in most people's files, its MAP is about 0.08 lower.
 #
 # Marked phrases are worth more than any other part. After them come the titles, which let it give codes that
-# it has never seen. Two parts add nothing that CodiEsp-D's dev split can show, and are kept for other corpora.
+# it has never seen. The last three parts add nothing that CodiEsp-D's dev split can show. Two of them help
+# elsewhere.
 # Abbreviations added 0.01 of dev MAP on CodiEsp-P, with one seed. Counting words matters where notes do not
 # name their codes: on MEDLINE's dev split the coder has a MAP of 0.621 and a micro-F1 of 0.575, where `tfidf`
 # has a MAP of 0.526. We aimed for 0.63 and 0.58 there.

@@ -150,7 +150,7 @@ def report_page(run: Run, corpus: Corpus, split: str = "dev", show_text: bool = 
             "The model and its threshold were chosen on them, so expect a little less on new notes. "
             * (split == "dev")
         )
-        + f"Source: {corpus.credit.rstrip('.')}. {run.warning}"
+        + f"{corpus.credit.rstrip('.')}. {run.warning}"
     )
     body = [
         f"<p>{html.escape(about)}</p>",
