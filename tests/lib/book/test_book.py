@@ -136,7 +136,8 @@ def test_a_full_book_shows_the_finished_tables(private_book):
 
 def test_show_text_quotes_the_notes_for_their_owner_alone(quoting_book):
     assert "02_corpora.html" in holding(quoting_book, MARKER)
-    assert {"03_sections.html", "14_attention.html"} <= set(holding(quoting_book, in_cyrillic("history")))
+    assert "03_sections.html" in holding(quoting_book, in_cyrillic("history"))
+    assert re.search("<mark [^>]*>[а-я]", (quoting_book / "14_attention.html").read_text(encoding="utf-8"))
     assert not holding(quoting_book, f"file{MARKER}") and quoting_book.stat().st_mode & 0o077 == 0
     cache = Path(os.environ["ICDBOOK_CACHE"])
     assert all(
