@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from data_prep.codes import SYSTEMS, CodeError, Icd10
+from data_prep.codes import CodeError, Icd10, check_system_name
 from data_prep.codes.system import undecorated
 from data_prep.codes.tabled import OTHER, own_system
-from data_prep.errors import UserError, check_choice
+from data_prep.errors import UserError
 from data_prep.readers.faults import counted
 from data_prep.readers.icd_codes import ADVICE, KEPT_ITS_ZEROS, NUMBER, WRITTEN_UNDOTTED
 from data_prep.readers.rankings import read_code_list, read_rankings
@@ -97,7 +97,7 @@ def evaluate(
     gold: Path, predicted: Path, valid_codes: Path | None = None, system: str | None = None
 ) -> tuple[dict[str, float], list[str]]:
     """The shared tasks' scores, and notices of all that did not match."""
-    check_choice(system or OTHER, [*SYSTEMS, "icd9-dx"], "code system")
+    check_system_name(system)
     own = own_system(()) if system == OTHER else None
     truth = {name: codes for name, codes in read_rankings(gold, False, own).items() if codes}
     if not truth:

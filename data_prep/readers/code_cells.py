@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from data_prep.codes import SYSTEMS, CodeSystem
+from data_prep.codes import CodeSystem, check_system_name
 from data_prep.codes.tabled import OTHER, own_system
-from data_prep.errors import check_choice
 from data_prep.readers.code_notices import unlisted_notices
 from data_prep.readers.faults import Faults, rows_named
 from data_prep.readers.icd_codes import ReadCodes, check_distinct, read_icd_codes
@@ -44,7 +43,7 @@ def read_code_cells(
         row_of: The row that a group is in.
         named: How a notice names some rows.
     """
-    check_choice(options.system or OTHER, [*SYSTEMS, "icd9-dx"], "code system")
+    check_system_name(options.system)
     system: CodeSystem
     if options.system == OTHER:
         given, notices = own_table(titles, faults)
