@@ -14,14 +14,14 @@ from data_prep.readers.medline import read_medline
 from data_prep.readers.options import FileOptions
 from data_prep.readers.own_notes import read_own_notes
 from data_prep.simulator.files import read_simulated
-from data_prep.splits import leak_notices, split_by_patient
+from data_prep.splits import FOLDS, leak_notices, split_by_patient, split_for_fold
 from data_prep.text.languages import checked_language
 
 NAMES = ("simulated", *TRACKS, "cantemist", "medline", *mimic.SETTINGS)
 
 
 def is_named(name: str) -> bool:
-    return name in NAMES or name.startswith(("simulated:", "medline:"))
+    return name in NAMES or name.partition(":")[0] in ("simulated", "medline", "cantemist", *TRACKS)
 
 
 def load_corpus(
@@ -40,7 +40,8 @@ def load_corpus(
 
     Args:
         name: One of `NAMES`, the simulator with dials (`simulated:history=0`), a part of MEDLINE
-            (`medline:train=500`), a table of your own notes, or a folder of them in brat's format.
+            (`medline:train=500`), one of ten folds of CodiEsp or Cantemist (`cantemist:fold=0`), a table of your
+            own notes, or a folder of them in brat's format.
         data: The folder that holds a MIMIC download.
         split: `given` (the default) keeps the published or the file's own split; `patient` makes a new one.
         system: A file's code system: `icd9`, `icd9-dx` (diagnoses only), `icd10`, or `other` to take its codes as they
@@ -85,7 +86,15 @@ def load_corpus(
 def _read_open(name: str) -> Corpus:
     if name.startswith("medline"):
         return read_medline(name)
-    return read_cantemist() if name == "cantemist" else read_codiesp(name)
+    whole, has_option, option = name.partition(":")
+    folds = [f"fold={fold}" for fold in range(FOLDS)]
+    if has_option and option not in folds:
+        raise UserError(f"The one option of {whole} is fold=N, with N from 0 to {FOLDS - 1}.")
+    corpus = read_cantemist() if whole == "cantemist" else read_codiesp(whole)
+    if has_option:  # The background was only cleared of the published dev and test notes.
+        documents = split_for_fold(corpus.documents, folds.index(option))
+        return replace(corpus, name=name, documents=documents, background=())
+    return corpus
 
 
 def _read_own(path: Path, options: FileOptions) -> Corpus:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from data_prep.corpus import Document
 
 HELD_OUT_SHARE = 0.15
-GROUPS = 20
+GROUPS, FOLDS = 20, 10
 SHINGLE_WORDS = 8
 COPIED_SHARE = 0.25
 
@@ -27,10 +27,10 @@ def _wording(document: Document) -> bytes:
     return hashlib.sha256(" ".join(document.text.lower().split()).encode()).digest()
 
 
-def split_by_patient(documents: Sequence[Document], seed: int = 0) -> tuple[Document, ...]:
-    """Give 70% of the patients to train, and 15% each to dev and test.
+def _dealt(documents: Sequence[Document], seed: int) -> np.ndarray:
+    """For each document, its patient's place in a random order of all patients.
 
-    Patients who share an identical note count as one, so that no text is on both sides.
+    Patients who share an identical note count as one, so that no text is on both sides of a split.
     The order of the documents makes no difference.
     """
     patients = {key: index for index, key in enumerate(sorted(set(map(_patient, documents))))}
@@ -41,11 +41,26 @@ def split_by_patient(documents: Sequence[Document], seed: int = 0) -> tuple[Docu
     ]
     links = coo_array((np.ones(len(own)), (own, twin)), shape=(len(patients), len(patients)))
     count, group = connected_components(links, directed=False)
+    return np.random.default_rng(seed).permutation(count)[group[own]]
+
+
+def split_by_patient(documents: Sequence[Document], seed: int = 0) -> tuple[Document, ...]:
+    """Give 70% of the patients to train, and 15% each to dev and test."""
+    places = _dealt(documents, seed)
+    count = len(set(places))
     held_out = max(1, round(HELD_OUT_SHARE * count)) if count >= 3 else 0
     names = ["dev"] * held_out + ["test"] * held_out + ["train"] * (count - 2 * held_out)
-    order = np.random.default_rng(seed).permutation(count)
     return tuple(
-        replace(document, split=names[order[group[own[row]]]]) for row, document in enumerate(documents)
+        replace(document, split=names[place]) for document, place in zip(documents, places, strict=True)
+    )
+
+
+def split_for_fold(documents: Sequence[Document], fold: int) -> tuple[Document, ...]:
+    """Cross-validation: one tenth of the patients is test, the next tenth is dev, and the rest is train."""
+    names = {fold: "test", (fold + 1) % FOLDS: "dev"}
+    return tuple(
+        replace(document, split=names.get(place % FOLDS, "train"))
+        for document, place in zip(documents, _dealt(documents, seed=0), strict=True)
     )
 
 

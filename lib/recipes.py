@@ -1,4 +1,4 @@
-"""The models by name, a user's own among them, and the three recipes that they are trained under."""
+"""The models by name, a user's own among them, and the four recipes that they are trained under."""
 
 import sys
 import traceback
@@ -37,6 +37,8 @@ from lib.training.hardware import CPU, best_device
 
 # A model's name, a class, or `FILE.py:CLASS`.
 ModelChoice = str | type[Card]
+# A recipe's name; a corpus, for its default; or a number of training notes, for the sized recipe.
+Recipe = str | Corpus | int
 _OURS: tuple[type[Card], ...] = (
     *(FrequencyCoder, TfidfCoder, Caml, DrCaml, MvcLda, MvcRlda, MultiResCnn, Laat, JointLaat, HyperCore),
     *(MsattKg, Isd, BiGru, DiscNet, DiscNetRe, OntologicalAttention, PlmIcd, EvidenceCoder),
@@ -73,6 +75,21 @@ TRIALS = {
     "faster layers": _USUAL | {"shared_rate": 0.3},
     "more dropout": _USUAL | {"embedding_dropout": 0.4},
 }
+
+# With thousands of notes a model can do without our shortcuts, so that its parts work just as its paper has them.
+BARE = {
+    "shortcut": False,
+    "identity_start": False,
+    **TRIALS["faster layers"],
+    "batch_size": 32,
+    "min_documents": 2,
+    "averaging": 2,
+    "sampled_gradients": 64,
+    "epochs": 100,
+    "patience": 8,
+}
+# The papers cut text into words in different ways. Models that are compared must not, or that could be the cause.
+SAME_TOKENS = {"tokens": "spacy", "lemmas": False, "max_tokens": 4000}
 
 SMALL_CORPUS, LARGE_CORPUS = 500, 5000  # Training notes. The small recipe was chosen for the first.
 PATIENT_NOTES = 3000  # Training stops when this many have been read with no gain on dev.
@@ -166,19 +183,26 @@ def colour_of(name: str) -> str:
     return _declared(name, "colour", OWN_COLOURS[sum(name.partition("@")[0].encode()) % len(OWN_COLOURS)])
 
 
+def _reads_words(model: type[Card]) -> bool:
+    """The evidence coder and a pretrained encoder have ways of their own to cut up text."""
+    return coder_class(model) in (NeuralCoder, TfidfCoder)
+
+
 def settings_for(
     model: ModelChoice,
-    recipe: str | Corpus,
+    recipe: Recipe,
     changes: Mapping[str, object] | None = None,
     where_possible: Mapping[str, object] | None = None,
+    same_tokens: bool = False,
 ) -> Any:
     """A model's settings under a recipe.
 
     Args:
         model: A name such as `caml`, your own class, or `FILE.py:CLASS`.
-        recipe: `paper` or `small`; or a corpus, for the recipe that is its default.
+        recipe: `paper`, `small` or `bare`; or a corpus, for the recipe that is its default.
         changes: Settings to change, `recipe` too. One that the model lacks, or that would change nothing, is refused.
         where_possible: Changes meant for several models. They come last, and those that this one lacks are passed over.
+        same_tokens: For a comparison: under the sized recipe, read the tokens that every model reads under `bare`.
     """
     card, changes = model_class(model), dict(changes or {})
     names = card.Settings.names()
@@ -191,12 +215,17 @@ def settings_for(
     values: dict[str, object] = {"recipe": name, **card.paper}
     if name in ("small", "sized"):
         values |= {**known(SMALL | TRIALS[card.trial]), **card.small}
+    if name == "bare":
+        values |= {**known(SMALL | BARE), **card.small}
     if name == "sized":
-        if not isinstance(recipe, Corpus):
+        if isinstance(recipe, str):
             raise UserError(
                 "The sized recipe follows a corpus. Give the corpus in place of the recipe's name."
             )
-        values |= known(_for_size(values, len(recipe.split("train")))) | dict(card.sized)
+        notes = recipe if isinstance(recipe, int) else len(recipe.split("train"))
+        values |= known(_for_size(values, notes)) | dict(card.sized)
+    if (name == "bare" or (name == "sized" and same_tokens)) and _reads_words(card):
+        values |= known(SAME_TOKENS)
     if card.on_cpu and best_device() == CPU:
         values |= card.on_cpu
     if not is_ours(card.Settings) and (
@@ -217,10 +246,10 @@ def settings_for(
     return settings
 
 
-def recipe_name(recipe: str | Corpus, changes: Mapping[str, object] | None = None) -> str:
+def recipe_name(recipe: Recipe, changes: Mapping[str, object] | None = None) -> str:
     """The recipe that `settings_for` will use. MIMIC's default is `paper`, and any other corpus's is `sized`."""
-    if isinstance(recipe, Corpus):
-        recipe = "paper" if recipe.kind == "mimic" else "sized"
+    if not isinstance(recipe, str):
+        recipe = "paper" if isinstance(recipe, Corpus) and recipe.kind == "mimic" else "sized"
     return str((changes or {}).get("recipe", recipe))
 
 

@@ -54,7 +54,7 @@ class Settings(_Fields):
     """
 
     model: str
-    recipe: Literal["paper", "small", "sized"] = "paper"
+    recipe: Literal["paper", "small", "sized", "bare"] = "paper"
     seed: Count = 0
     max_tokens: Size = 2500
     min_documents: Size = 3

@@ -17,18 +17,20 @@ from lib.coders.neural import NeuralCoder
 from lib.metrics.counts import Counts
 from lib.runs import Run
 
-VERSION = 3
+VERSION = 4
 HEADINGS = 16
 
 
-def _network_exports(coder: NeuralCoder) -> dict[str, Any]:
+def _network_exports(coder: NeuralCoder, corpus: Corpus) -> dict[str, Any]:
     norms = gate_norms(coder.network)
     exports: dict[str, Any] = {"gate_norms": None if norms is None else norms.astype(float).round(4).tolist()}
     if "queries" in dict(coder.network.named_parameters()):
         networks = coder.network, coder.untrained()
         queries = [network.get_parameter("queries").detach().cpu().numpy() for network in networks]
         if queries[0].ndim == 2 and len(queries[0]) == len(coder.labels.codes):
-            exports["clustering"] = clustering(coder.labels, *queries)
+            exports["clustering"] = found = clustering(coder.labels, *queries)
+            if found:
+                found["parent_titles"] = dict(corpus.system.ancestors(code)[0] for code in found["codes"])
     return exports
 
 
@@ -55,7 +57,7 @@ def compute_exports(run: Run, corpus: Corpus) -> dict[str, Any]:
         "levels_differ": attention.levels_differ(items),
         "gate_norms": None,
         "clustering": None,
-    } | (_network_exports(coder) if isinstance(coder, NeuralCoder) else {})
+    } | (_network_exports(coder, corpus) if isinstance(coder, NeuralCoder) else {})
 
 
 def without_headings(exported: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Run what the stored study lacks and write it to `book/results`: `python -m lib.study.complete [JOBS]`."""
+"""Run what the stored study in `book/results` lacks: `python -m lib.study.complete [JOBS [FOLDER...]]`."""
 
 import json
 import sys
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data_prep.corpus import Corpus
-from data_prep.errors import UserError
+from data_prep.errors import UserError, check_choice
 from data_prep.splits import patient_groups
 from lib.analysis.audit import estimates
 from lib.analysis.in_use import in_use
@@ -18,7 +18,7 @@ from lib.runs import Run, official_report
 from lib.sources import stored_result
 from lib.study import executors
 from lib.study.intervals import interval_over_notes
-from lib.study.programme import CORPORA, EXPORTED, IN_USE, PARTS
+from lib.study.programme import CORPORA, EXPORTED, FIRST_SEEDS, IN_USE, PARTS
 from lib.study.stored import path_of, read_summary
 from lib.study.summaries import Summary
 from lib.study.tables import TABLES
@@ -38,16 +38,16 @@ class Wanted(NamedTuple):
 
 
 def wanted() -> dict[Path, Wanted]:
-    """Every run by its file: seed by seed, so that all tables fill early, and then in the order of the parts."""
+    """Every run by its file, in the order to train them: every part's first seeds, and then the further ones."""
     sources = {folder: Source(corpus) for folder, corpus in CORPORA.items()}
+    turns = [(part, seed) for part in PARTS for seed in range(part.seeds)]
+    turns.sort(key=lambda turn: 0 if turn[0].by_folds or turn[1] < FIRST_SEEDS else turn[1])
     runs: dict[Path, Wanted] = {}
-    for seed in range(max(part.seeds for part in PARTS)):
-        for part in (part for part in PARTS if seed < part.seeds):
-            for name in part.tables:
-                for row in (row for row in TABLES[name].rows if part.has(name, row)):
-                    task = part.task(sources[part.folder], row, seed)
-                    path = path_of(part.folder, row.variant, task.settings)
-                    runs.setdefault(path, Wanted(part.folder, task, [])).rows.append(f"{name}/{row.label}")
+    for part, seed in turns:
+        for name, row in part.rows():
+            task = part.task(sources[part.folder], row, seed)
+            path = path_of(part.folder, task.source.variant, task.settings)
+            runs.setdefault(path, Wanted(part.folder, task, [])).rows.append(f"{name}/{row.label}")
     return runs
 
 
@@ -67,9 +67,9 @@ def current_corpus_keys() -> dict[str, dict[str, str]]:
     keys: dict[str, dict[str, str]] = {}
     for part in PARTS:
         own = keys.setdefault(part.folder, {})
-        for row in (row for name in part.tables for row in TABLES[name].rows if part.has(name, row)):
-            if row.variant not in own:
-                own[row.variant] = Source(CORPORA[part.folder], variant=row.variant).load().key
+        variants = {part.variant(row, seed) for _, row in part.rows() for seed in range(part.seeds)}
+        for variant in sorted(variants - own.keys()):
+            own[variant] = Source(CORPORA[part.folder], variant=variant).load().key
     return keys
 
 
@@ -104,10 +104,16 @@ def summary_of(run: Run, want: Wanted) -> Summary:
     return summary
 
 
-def store(jobs: int, tell: Callable[[str], None]) -> None:
-    """Each run is written as it finishes, so that a killed study loses none."""
+def store(jobs: int, tell: Callable[[str], None], folders: Sequence[str] = ()) -> None:
+    """Train some folders' missing runs, or all. Each is written as it finishes, so a killed study loses none."""
+    for folder in folders:
+        check_choice(folder, CORPORA, "folder of the stored study:")
     stored_result("corpora.json").write_text(json.dumps(current_corpus_keys(), indent=1) + "\n")
-    missing = {want.task: (path, want) for path, want in wanted().items() if not path.exists()}
+    missing = {
+        want.task: (path, want)
+        for path, want in wanted().items()
+        if not path.exists() and want.folder in (folders or CORPORA)
+    }
 
     def keep(task: Task, run: Run) -> None:
         path, want = missing[task]
@@ -126,7 +132,7 @@ if __name__ == "__main__":
     from lib.study.findings import write_findings
 
     try:
-        store(int(sys.argv[1]) if sys.argv[1:] else 1, partial(print, flush=True))
+        store(int(sys.argv[1]) if sys.argv[1:] else 1, partial(print, flush=True), sys.argv[2:])
         stored_result("codiesp-d/smoking.csv").write_text(smoking_table(), encoding="utf-8")
     except UserError as error:
         sys.exit(f"Error: {error}")

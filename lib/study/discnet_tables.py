@@ -138,7 +138,32 @@ _HALF_COLUMNS = {
     for column in ("MAP", "Micro-F1", "Macro-F1", "Head", "Body", "Tail")
 }
 
+# The largest λ of the table `reward` that leaves the gates room to differ. The paper's is 0.0001.
+CHOSEN_REWARD = 1e-5
+_RE = "BiGRU + RE"
+
+
+def _with_titles(label: str, versus: str, **changes: object) -> Row:
+    return Row(label, "bigru", {"lemmas": False, "label_vectors": "reconciled", **changes}, versus=versus)
+
+
+# These rows need no sections, so they suit any corpus.
+_TITLES = [
+    Row("BiGRU", "bigru", {"lemmas": False}),
+    _with_titles(_RE, "BiGRU"),
+    _with_titles(f"{_RE}, gates held open", _RE, gate="open"),
+    *(
+        _with_titles(f"{_RE}, reward at tau {tau}", _RE, gate_penalty=CHOSEN_REWARD, tau=tau)
+        for tau in (1000, 100, 5000)
+    ),
+    Row("BiGRU + mean title vector", "bigru", {"lemmas": False, "label_vectors": "mean"}, versus=_RE),
+    Row("BiGRU, reading lemmas", "bigru", {"lemmas": True}, versus="BiGRU"),
+]
+_REWARDS = [_with_titles(f"λ = {strength:g}", "", gate_penalty=strength, epochs=3) for strength in (1e-4, 1e-5)]
+
 DISCNET_TABLES = {
+    "titles": Table("Titles, their gate and its reward", _HALF_COLUMNS, _TITLES),
+    "reward": Table("The strength of the reward, after three epochs", {"MAP": "map"}, _REWARDS, split="dev"),
     "discnet-2": Table(
         "DiscNet's Table 2: the benchmark, at two length limits",
         _DISCNET_COLUMNS,

@@ -17,6 +17,8 @@ ON_REQUEST = (
     "gradients",
     "trials",
     "benchmark",
+    "titles",
+    "reward",
     "sections",
     "reconciled",
     "filters",
@@ -28,8 +30,8 @@ ON_REQUEST = (
 
 def why_not(name: str, corpus: Corpus) -> str:
     """Why a table does not apply to a corpus; empty if it does."""
-    if name == "controls" and corpus.kind != "simulated":
-        return "The table controls turns the simulator's dials, so it runs only on the simulated corpus."
+    if name.endswith("controls") and corpus.kind != "simulated":
+        return f"The table {name} turns the simulator's dials, so it runs only on the simulated corpus."
     if name == "falis-5" and corpus.system.name != "icd9":
         return "The table falis-5 is about revisions of ICD-9-CM, which this corpus does not use."
     return ""

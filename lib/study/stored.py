@@ -10,11 +10,11 @@ from typing import Any
 from data_prep.errors import UserError, check_choice
 from data_prep.readers.text_files import read_bytes
 from data_prep.storage import read_json
-from lib.recipes import MODELS
+from lib.recipes import MODELS, recipe_name
 from lib.runs import run_key
 from lib.settings import Settings
 from lib.sources import stored_result
-from lib.study.programme import CORPORA, PARTS, Part
+from lib.study.programme import CORPORA, PARTS, TO_RUN, Part
 from lib.study.results import Results, caption, tabulate
 from lib.study.summaries import Summary
 from lib.study.table import Row
@@ -45,30 +45,41 @@ def planned(folder: str, name: str) -> Iterator[tuple[Part, Row]]:
 
 
 def _summaries(part: Part, row: Row) -> list[Summary]:
-    paths = (path_of(part.folder, row.variant, part.settings(row, seed)) for seed in range(part.seeds))
-    if found := [read_summary(path) for path in paths if path.exists()]:
-        return found
-    raise UserError(
-        f"The stored study has no run of {row.model} with today's settings. If you changed a recipe, undo that "
-        "and pass your settings to `chapter.run` or `--set`; or train the study again with `make study`."
-    )
+    """Those of the planned runs that are stored. Folds are compared one for one, so they count only all together."""
+    paths = [
+        path_of(part.folder, part.variant(row, seed), part.settings(row, seed)) for seed in range(part.seeds)
+    ]
+    found = [read_summary(path) for path in paths if path.exists()]
+    if not found and part not in TO_RUN:
+        raise UserError(
+            f"The stored study has no run of {row.model} with today's settings. If you changed a recipe, undo that "
+            "and pass your settings to `chapter.run` or `--set`; or train the study again with `make study`."
+        )
+    return [] if part.by_folds and len(found) < len(paths) else found
 
 
 def stored_rows(folder: str, name: str) -> dict[str, list[Summary]]:
-    """A table's stored runs, by the label of their row."""
-    return {row.label: _summaries(part, row) for part, row in planned(folder, name)}
+    """A table's stored runs, by the label of their row. A row that is still to be run is left out."""
+    rows = {row.label: _summaries(part, row) for part, row in planned(folder, name)}
+    return {label: runs for label, runs in rows.items() if runs}
+
+
+def planned_row(folder: str, reference: str) -> tuple[Part, Row]:
+    name, label = reference.split("/")
+    rows = {row.label: (part, row) for part, row in planned(folder, name)}
+    check_choice(label, rows, f"row of {name} in the stored study on {folder}:")
+    return rows[label]
 
 
 def stored_runs(folder: str, reference: str) -> list[Summary]:
     """The runs of one row, named as `table/label`."""
-    name, label = reference.split("/")
-    return _summaries(*{row.label: (part, row) for part, row in planned(folder, name)}[label])
+    return _summaries(*planned_row(folder, reference))
 
 
 def stored_model(corpus: str, model: str, split: str) -> list[Summary]:
     """The stored runs of a model at its usual settings."""
     check_choice(model, MODELS, "model")
-    for part in (part for part in PARTS if CORPORA[part.folder] == corpus):
+    for part in (part for part in PARTS if CORPORA[part.folder] == corpus and not part.by_folds):
         paths = (path_of(part.folder, "", part.settings(Row("", model), seed)) for seed in count())
         runs = [read_summary(path) for path in takewhile(Path.exists, paths)]
         if runs and all(split in run.record["jackknife"] for run in runs):
@@ -79,9 +90,11 @@ def stored_model(corpus: str, model: str, split: str) -> list[Summary]:
 
 
 def stored_table(folder: str, name: str) -> Results:
-    parts, rows = zip(*planned(folder, name), strict=True)
-    about = caption(TABLES[name], CORPORA[folder], "small", parts[0].overrides, published=False)
-    return tabulate(name, f"Stored study. {about}", rows, stored_rows(folder, name), published=False)
+    runs = stored_rows(folder, name)
+    parts, rows = zip(*((part, row) for part, row in planned(folder, name) if row.label in runs), strict=True)
+    corpus = CORPORA[folder] + " in ten folds" * parts[0].by_folds
+    about = caption(TABLES[name], corpus, recipe_name(parts[0].recipe), parts[0].overrides, published=False)
+    return tabulate(name, f"Stored study. {about}", rows, runs, published=False)
 
 
 def stored_exports(folder: str, reference: str) -> list[dict[str, Any]]:

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from data_prep.corpus import Corpus
-from lib.recipes import recipe_name, settings_for
+from lib.recipes import Recipe, recipe_name, settings_for
 from lib.settings import Settings
 
 
@@ -16,7 +15,7 @@ class Row:
     Attributes:
         published: The paper's figures, under the names of our metrics that follow the same convention.
         versus: The label of the row that this one is compared with.
-        small: Further changes under the small and sized recipes.
+        small: Further changes under every recipe but `paper`.
         variant: `fy2008` maps the corpus's codes back; anything else is dials for the simulator.
     """
 
@@ -28,10 +27,10 @@ class Row:
     small: Mapping[str, Any] = field(default_factory=dict)
     variant: str = ""
 
-    def settings(self, recipe: str | Corpus, overrides: Mapping[str, object]) -> Settings:
+    def settings(self, recipe: Recipe, overrides: Mapping[str, object]) -> Settings:
         as_published = recipe_name(recipe, overrides) == "paper"
         changes = {**self.changes, **({} if as_published else self.small), **overrides}
-        return settings_for(self.model, recipe, where_possible=changes)
+        return settings_for(self.model, recipe, where_possible=changes, same_tokens=True)
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,22 @@ TABLES = {
             ),
         ],
     ),
+    "discnet-controls": Table(
+        "Controls on the simulator for DiscNet's gate and sentence level",
+        {"MAP": "map", "Micro-F1": "micro_f1", "Macro-F1": "macro_f1_harmonic_present"},
+        [
+            # A gate can only gain where some titles mislead, as they do when clinicians write in shorthand.
+            *_control(
+                "a learned gate",
+                "bigru",
+                {"label_vectors": "reconciled", "gate": "open"},
+                {"label_vectors": "reconciled"},
+                ("abbreviations=1", "abbreviations=0"),
+            ),
+            # Whether an illness is past or present is said by its whole sentence.
+            *_control("sentences", "bigru", {}, {"sentence_level": True}, ("history=1", "history=0")),
+        ],
+    ),
     "sampling": Table(
         "Sampled labels and bfloat16 against exact training",
         {"MAP": "map", "Seconds an epoch": "epoch_seconds", "Seconds to equal MAP": "seconds_to_equal"},

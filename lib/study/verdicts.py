@@ -1,4 +1,4 @@
-"""What a claim is, and the rule that turns its intervals into a verdict."""
+"""What a question claims, and the rule that turns its interval into a verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,54 +6,39 @@ from typing import Literal
 
 from lib.study.intervals import Interval
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "not judged", "needs MIMIC"]
-LEVEL = 0.95
-# "No gain" is supported only if the interval rules out a gain of this size.
-NEGLIGIBLE = 0.01
+Verdict = Literal["confirmed", "smaller than published", "reversed", "too small to see", "not run yet"]
 
 
 @dataclass(frozen=True)
 class Claim:
-    """That one row scores above each of some others. With no row, a statement about MIMIC itself.
+    """That one row of the stored study scores above each of some others.
 
     Attributes:
-        where: The part of the paper that makes it.
+        where: The part of the paper that makes the claim.
+        statement: The claim in words, or the question that it answers.
         first: A row, as `table/label`.
-        others: Rows, or fixed values, that it is compared with.
-        measure: A metric of the test split, or one of `lib.study.measures`.
-        effect: The paper's own difference from the strongest of the others, if it gives one.
-        no_gain: The claim is that the first row is no better.
+        others: The rows that it is compared with.
+        measure: A metric of the test split.
+        effect: The paper's own gain over the strongest of the others, if it gives one.
         folder: The corpus, as a folder of the stored study.
     """
 
     where: str
     statement: str
-    first: str = ""
-    others: Sequence[str | float] = ()
-    measure: str = ""
+    first: str
+    others: Sequence[str]
+    measure: str
     effect: float | None = None
-    no_gain: bool = False
     folder: str = "codiesp-d"
 
 
-def verdict(claim: Claim, intervals: Sequence[Interval], widened: Sequence[Interval]) -> Verdict:
-    """Support needs every comparison, so it needs no correction. One is enough to contradict, so that does.
-
-    Args:
-        intervals: A 95% interval for each comparison.
-        widened: The same at Bonferroni's level for their number.
-    """
-    if not claim.first:
-        return "needs MIMIC"
-    if any("-style" in str(row) for row in (claim.first, *claim.others)):
-        return "not judged"  # A model that we could not check against its paper decides nothing.
-    if claim.no_gain:
-        against = any(interval.low > 0 for interval in widened)
-        held = all(interval.high < NEGLIGIBLE for interval in intervals)
-    else:
-        against = any(interval.high < 0 for interval in widened)
-        held = all(interval.low > 0 for interval in intervals)
-    return "contradicted" if against else "supported" if held else "inconclusive"
+def verdict(gain: Interval, published: float | None) -> Verdict:
+    """Where the interval of our gain lies, against zero and against the paper's gain."""
+    if gain.high < 0:
+        return "reversed"
+    if published is not None and gain.high < published:
+        return "smaller than published"
+    return "confirmed" if gain.low > 0 else "too small to see"
 
 
 def control_passes(up: Interval, zero: Interval) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from lib.sources import edited_modules
 
-VERSION = 2  # Raise it when a kernel adds up in another order, and so rounds differently.
+VERSION = 3  # Raise it when a kernel adds up in another order, and so rounds differently.
 Function = TypeVar("Function", bound=Callable[..., Any])
 _PLAIN = ContextVar("plain", default=False)
 

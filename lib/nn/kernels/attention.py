@@ -11,11 +11,12 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from lib.nn.inputs import is_padding, rounded_up
-from lib.nn.kernels.gradients import Sampling, draw_gradients, sampling_for
+from lib.nn.kernels.gradients import draw_gradients, sampling_for
 from lib.nn.kernels.products import add_product, product, size_step
 
 BLOCK_SCORES = 1 << 21  # As many scores as stay in the processor's cache.
 KEPT_SCORES = 1 << 23  # A batch with no more than these keeps its weights for the backward pass.
+DRAWN_SCORES = 1 << 17  # The same for the drawn codes, whose step holds three such blocks at once.
 SAFE_POWER = 80  # Powers of 2 up to this, and their sums, fit in float32.
 
 
@@ -84,12 +85,15 @@ class _BlockedAttention(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, d_pooled: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
         queries, keys, values, pooled, totals, *kept = context.saved_tensors
+        if context.sampling:
+            return _backward_of_drawn(context, d_pooled)
         softmax, step = context.softmax, size_step(queries.dtype)
         exact = torch.promote_types(queries.dtype, torch.float32)  # Sums of many blocks need the digits.
         d_queries, d_keys = torch.zeros_like(queries, dtype=exact), torch.zeros_like(keys, dtype=exact)
         # In most models the keys are the values, and one gradient does for both.
         d_values = d_keys if context.same else torch.zeros_like(values, dtype=exact)
-        for note, codes, upstream in _gradients(d_pooled, context.lengths, context.sampling):
+        for note, codes in _notes_and_blocks(len(queries), context.lengths, step):
+            upstream = d_pooled[note, codes]
             length, count = int(context.lengths[note]), len(upstream)
             tokens = rounded_up(length, step)
             own_keys, own_values = keys[note, :tokens], values[note, :tokens]
@@ -105,23 +109,39 @@ class _BlockedAttention(torch.autograd.Function):
         return d_queries, d_keys, None if context.same else d_values, None
 
 
+def _backward_of_drawn(context: Any, d_pooled: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
+    """Each note sends back only its K drawn codes. They are so few that several notes fit in one block."""
+    queries, keys, values = (tensor.float() for tensor in context.saved_tensors[:3])
+    codes, upstream = draw_gradients(d_pooled, context.sampling)  # (B, K) and (B, K, d)
+    upstream, own_queries = upstream.float(), queries[codes]
+    own_pooled = context.saved_tensors[3][torch.arange(len(codes))[:, None], codes]
+    mean_gradient = (upstream * own_pooled).sum(dim=-1, keepdim=True)
+    no_padding = torch.where(is_padding(keys, context.lengths), -torch.inf, 0)[:, None]
+    d_drawn, d_keys = torch.empty_like(own_queries), torch.zeros_like(keys)
+    d_values = d_keys if context.same else torch.zeros_like(values)
+    at_once = max(1, DRAWN_SCORES // (codes.shape[1] * keys.shape[1]))
+    for first in range(0, len(keys), at_once):
+        notes = slice(first, first + at_once)
+        real = notes, slice(context.lengths[notes].max())
+        scores = torch.baddbmm(no_padding[notes, :, real[1]], own_queries[notes], keys[real].mT)
+        weights = scores.softmax(dim=-1)  # (notes, K, N)
+        d_scores = (upstream[notes] @ values[real].mT).sub_(mean_gradient[notes]).mul_(weights)
+        d_drawn[notes] = d_scores @ keys[real]
+        d_keys[real] += d_scores.mT @ own_queries[notes]
+        d_values[real] += weights.mT @ upstream[notes]
+    d_queries = torch.zeros_like(queries).index_add_(0, codes.flatten(), d_drawn.flatten(0, 1))
+    return d_queries, d_keys, None if context.same else d_values, None
+
+
 def _blocks(codes: int, tokens: int) -> list[slice]:
     size = rounded_up(BLOCK_SCORES // tokens, 256)
     return [slice(first, first + size) for first in range(0, codes, size)]
 
 
-def _gradients(
-    d_pooled: Tensor, lengths: np.ndarray, sampling: Sampling | None
-) -> Iterator[tuple[int, Any, Tensor]]:
-    """A note, some of its codes, and their gradients: every block in turn, or each note's drawn codes."""
-    if sampling:
-        for note, (codes, gradients) in enumerate(draw_gradients(d_pooled, sampling)):
-            if len(codes):
-                yield note, codes, gradients
-        return
+def _notes_and_blocks(codes: int, lengths: np.ndarray, step: int) -> Iterator[tuple[int, slice]]:
     for note, length in enumerate(lengths.tolist()):
-        for block in _blocks(d_pooled.shape[1], rounded_up(length, size_step(d_pooled.dtype))):
-            yield note, block, d_pooled[note, block]
+        for block in _blocks(codes, rounded_up(length, step)):
+            yield note, block
 
 
 def _in_steps(rows: Tensor, step: int) -> Tensor:

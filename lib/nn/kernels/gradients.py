@@ -14,6 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lib.nn.inputs import rounded_up
+
 ROUNDS = 3
 
 
@@ -54,11 +56,14 @@ def chances_by_size(sizes: Tensor, wanted: int) -> Tensor:
     return chances
 
 
-def draw_gradients(d_pooled: Tensor, sampling: Sampling) -> Iterator[tuple[Tensor, Tensor]]:
-    """For each note of (B, L, d) gradients, the places of its drawn codes and their weighted gradients."""
+def draw_gradients(d_pooled: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor]:
+    """From (B, L, d) gradients, the (B, K) places of each note's drawn codes and their (B, K, d) weighted gradients.
+
+    A note that drew fewer than K is filled up with gradients of zero.
+    """
     chances = chances_by_size(torch.linalg.vector_norm(d_pooled, dim=-1).float(), sampling.codes)
-    drawn = torch.from_numpy(sampling.generator.random(chances.shape, np.float32)) < chances
-    notes, codes = drawn.nonzero(as_tuple=True)
-    gradients = d_pooled[notes, codes] / chances[notes, codes, None].to(d_pooled.dtype)
-    counts = drawn.sum(dim=1).tolist()
-    return zip(codes.split(counts), gradients.split(counts), strict=True)
+    drawn = sampling.generator.random(chances.shape, np.float32) < chances.numpy()
+    most = rounded_up(max(1, drawn.sum(axis=1).max()), 8)
+    codes = torch.from_numpy(np.argsort(~drawn, axis=1, kind="stable")[:, :most])  # The drawn ones come first.
+    weights = torch.where(torch.from_numpy(drawn), 1 / chances, 0).gather(1, codes)
+    return codes, d_pooled[torch.arange(len(codes))[:, None], codes] * weights[..., None]

@@ -12,6 +12,7 @@ from lib.nn.inputs import STRIDE
 
 # `@` runs float32 on MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it, and is twice as fast there.
 ON_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512"
+FEWEST_FOR_ONEDNN = 20_480  # PyTorch gives a convolution of fewer numbers to a slow loop of its own.
 
 
 def size_step(dtype: torch.dtype) -> int:
@@ -21,7 +22,7 @@ def size_step(dtype: torch.dtype) -> int:
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`."""
-    if not (ON_ONEDNN and left.dtype == torch.float32):
+    if not (ON_ONEDNN and left.dtype == torch.float32 and left.numel() > FEWEST_FOR_ONEDNN):
         return left @ right
     if not left.is_contiguous():
         return product(right.T, left.T).T if right.T.is_contiguous() else _convolve(right.T, left).T
