@@ -6,6 +6,7 @@ JOBS ?= 1
 PYTHONS := $(or $(PYTHON),python3 python3.13 python3.12 python3.11)
 SUITS := -c 'import sys, ensurepip; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
 BIN := .venv/bin
+LAB_SETTINGS := .venv/share/jupyter/lab/settings
 NOTEBOOKS := $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
 
 ifeq ($(OS),Windows_NT)
@@ -29,8 +30,12 @@ test-all: test test-slow
 test-slow: notebooks
 	$(BIN)/pytest -m slow
 
+# It serves the whole checkout, because the notebooks link to the book's pages, and it shows those as pages.
 lab: notebooks
-	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
+	@mkdir -p $(LAB_SETTINGS)
+	@echo '{"@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Markdown Preview"}}}' \
+		> $(LAB_SETTINGS)/overrides.json
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 student: .venv/installed
 	$(BIN)/python -m lib.book.student _build/student

@@ -20,7 +20,7 @@ sphinx:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     default_role: literal
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     autodoc_typehints: none
     napoleon_use_ivar: true
     nitpick_ignore_regex: [["py:.*", ".*"]]

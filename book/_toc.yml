@@ -41,8 +41,10 @@ parts:
   - caption: Reference
     chapters:
       - file: reference/commands
+      - file: reference/recipes
       - file: reference/settings
       - file: reference/study
+      - file: reference/claims
       - file: reference/mimic
       - file: reference/own-notes
       - file: reference/simulator

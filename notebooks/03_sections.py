@@ -9,22 +9,27 @@
 # %% [markdown]
 # # Sections
 #
-# *Pneumonia* under **Discharge Diagnosis** is coded. The same word under **Past Medical History** is not.
-# DiscNet tells its model which kind of section each word stands in, but clinicians spell a heading in
-# many ways. **Can every section be given one of a few types?**
+# A hospital note is divided into [sections](../book/notation.md#section), each under a heading. The word
+# *pneumonia* under **Discharge Diagnosis** should be coded. The same word under **Past Medical History**
+# should not, because that illness is over.
+#
+# So [DiscNet](08_discnet.ipynb) tells its model which kind of section each word stands in. But doctors write
+# the same heading in many ways, and a model can't learn thousands of kinds. **Can every section be given one
+# of a few types?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from data_prep.text.headings import find_sections
@@ -43,8 +48,8 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# A heading has a line to itself, or is in capitals with the text running on. A line with no colon counts
-# only if it is short and opens a paragraph.
+# First we have to find the headings. We take a line as a heading if it ends in a colon, or if it is short and
+# opens a paragraph. Words in capitals before a colon count too, even when the text runs on after them.
 
 # %%
 example = (
@@ -53,16 +58,22 @@ example = (
 found = [(section.heading, example[section.body : section.end].strip()) for section in find_sections(example)]
 
 # %% tags=["remove-input"]
-chapter.table(pd.DataFrame(found, columns=["Heading", "Body"]), "The sections of an invented note.")
+chapter.table(pd.DataFrame(found, columns=["Heading", "Text"]), "The three sections of an invented note.")
 
 # %% [markdown]
-# As in {cite:t}`zhang2022`, the 100 commonest training headings become the *section types*. A naive Bayes
-# classifier learns what the body under each of them looks like. Any other section, with TF-IDF vector
-# $x$, gets the type
+# As in [Zhang et al. (2022)](https://aclanthology.org/2022.coling-1.254/), the 100 commonest headings of the
+# training notes become the *section types*. That leaves the sections with a rarer heading. Their text often
+# gives them away: a list of drugs and doses looks like a list of drugs and doses, whatever it is called.
+#
+# So we learn how likely each word $w$ is under each type $k$, and give such a section the type that makes its
+# words most likely. This method is called *naive Bayes*:
 #
 # $$
-# \hat{k} = \arg\max_k \Big( \log P(k) + \sum_w x_w \log P(w \mid k) \Big).
+# \text{score}_k = \log \Pr(k) + \sum_w x_w \log \Pr(w \mid k)
 # $$
+#
+# Here $x_w$ is the word's [TF-IDF](../book/notation.md#tf-idf) weight, which is high if it is frequent in
+# this section and rare in others.
 
 # %%
 chapter.source(SectionTypes.of_body)
@@ -70,13 +81,13 @@ chapter.source(SectionTypes.of_body)
 # %% [markdown]
 # ## Experiment
 #
-# We fit the types on the training notes. Then we hide the known headings of the dev notes and ask the
-# classifier to get them back.
+# We learn the types from the training notes. To see whether the guessing works, we then hide the headings of
+# the dev notes, and ask for them back.
 
 # %% tags=["remove-input"]
-sectioned, name = chapter.corpus, chapter.notes
+sectioned = chapter.corpus
 if not preprocessor_for(sectioned, chapter.settings("discnet")).types.headings:
-    sectioned, name = chapter.practice_corpus, "simulated notes"
+    sectioned = chapter.practice_corpus
     chapter.say(
         "This copy's corpus has no heading that recurs in a tenth of its notes, so DiscNet runs on it without section types. "
         "**The rest of this chapter uses simulated notes.**"
@@ -92,67 +103,96 @@ accuracy = mapper_accuracy(preprocessor, sectioned.split("dev"))
 # %% tags=["remove-input"]
 chapter.figure(
     plots.heading_coverage(coverage, len(types)),
-    f"How much of all heading use the commonest headings cover, in {name}.",
+    "The share of all sections that the commonest headings cover. Look at how high the curve is at the dotted line: "
+    "only the sections above it need a guess.",
     alt="A rising curve of coverage against the number of headings kept.",
+    source=sectioned,
 )
 with chapter.quoting():
     chapter.table(
         pd.DataFrame(counts.most_common(10), columns=["Heading", "Uses"]),
-        f"The commonest headings in {name}.",
+        "The commonest headings.",
+        sectioned,
     )
 
 # %% [markdown]
-# ## Reading
+# ## Findings
 
 # %% tags=["remove-input"]
 chapter.say(
-    f"In {name}, the training split has {len(counts):,} distinct headings, and the {len(types)} that became types "
-    f"cover {coverage[len(types) - 1]:.1%} of all uses. (For MIMIC-III the paper reports over 10,000 "
-    f"headings, of which 100 cover 93%.) On {accuracy['sections']:,.0f} held-out sections the classifier "
-    f"recovers the exact heading {accuracy['mapper']:.1%} of the time; always guessing the commonest "
-    f"heading would score {accuracy['commonest']:.1%}."
+    f"In {sectioned.called}, the training split has {len(counts):,} different headings, and the {len(types)} that became "
+    f"types cover {coverage[len(types) - 1]:.1%} of all sections. For MIMIC-III the paper reports over 10,000 "
+    f"headings, of which 100 cover 93%.\n\nWith the heading hidden, naive Bayes gets it exactly right for "
+    f"{accuracy['mapper']:.1%} of {accuracy['sections']:,.0f} dev sections. Always guessing the commonest "
+    f"heading would be right for {accuracy['commonest']:.1%}."
 )
 
 # %% [markdown]
 # ## Limits
 #
-# - Two spellings of one section, such as *PMH* and *Past Medical History*, are two types if both are
-#   common. Confusing them counts as an error above, though it does little harm.
-# - The accuracy is measured on sections with a known heading. The sections that need the classifier have
-#   no right answer to check against.
-# - The paper could be read as reclassifying every section. We keep a known heading's own type. The
-#   authors' released code has no classifier at all and leaves other sections untyped, which is the
-#   setting `other_headings=untyped`.
-# - The paper gives no pattern for headings and no smoothing for naive Bayes. Ours is 0.01.
+# - Two spellings of one heading, such as *PMH* and *Past Medical History*, are two types if both are common.
+#   Confusing them counts as an error above, though it does little harm.
+# - We can only score sections whose heading is common. Those that really need a guess have no right answer to
+#   check against.
+# - The paper could be read as guessing a type for every section. We guess only where the heading is rare. The
+#   authors' released code never guesses, and leaves those sections without a type, which is the setting
+#   `other_headings=untyped`.
+# - The paper gives no rule for finding headings. Nor does it say what naive Bayes adds to each count so that
+#   no word is impossible. We add 0.01.
 #
 # ## Exercises
 #
-# **1.** Hard wrapping can leave a colon at the end of a line. Write a wrapped sentence that
-# `find_sections` takes for a heading.
+# **1.** Notes are often broken into lines at a fixed width. Write one ordinary sentence, with `\n` for its
+# line breaks, in which `find_sections` sees a heading.
 
 # %% tags=["solution"]
-print(
-    [
-        section.heading
-        for section in find_sections("He was seen by\nCardiology, who advised the following:\nrest")
-    ]
+# Your turn: wrapped = ...
+wrapped = "He was seen by\nCardiology, who advised the following:\nrest"
+
+chapter.check(
+    wrapped,
+    lambda text: any(section.heading for section in find_sections(text)),
+    "Let a line start with a capital letter and end with a colon.",
 )
 
-# %% [markdown]
-# **2.** How many types would be needed to cover 90% of heading uses?
-
-# %% tags=["solution"]
-print(int((coverage < 0.9).sum()) + 1)
+# %% [markdown] tags=["solution"]
+# The middle line starts with a capital and ends with a colon, just as a heading does. Such false headings are
+# each rare, so they never become types, and their text gets the type that it looks most like.
 
 # %% [markdown]
-# **3.** Hide the dev headings again, but give the classifier only the first three words of each body. How
-# much accuracy is left?
+# **2.** Seven headings are used as often as the cell says. How many must become types to cover at least 90%
+# of the sections?
 
 # %% tags=["solution"]
+uses = pd.Series([50, 30, 11, 4, 2, 2, 1])
+# Your turn: needed = ...
+needed = (uses.cumsum() < 0.9 * uses.sum()).sum() + 1
+
+chapter.check(needed, "26a6ce", "`uses.cumsum()` gives the running total.")
+
+# %% [markdown] tags=["solution"]
+# The first three cover 91 of the 100 sections. Real headings are just as lopsided, which is why a hundred
+# types can stand for ten thousand headings.
+
+# %% [markdown]
+# **3.** The cell hides the dev headings again. Let naive Bayes see only the first three words of each
+# section. How much worse does it get?
+
+# %% tags=["solution"]
+# Your turn: words_seen = 1000
+words_seen = 3
+
 sections = [body for note in sectioned.split("dev") for body in preprocessor.bodies(note.text)]
 right = [
-    preprocessor.types.of_body(body[:3]) == known
+    preprocessor.types.of_body(body[:words_seen]) == known
     for heading, body in sections
     if (known := preprocessor.types.of_heading(heading))
 ]
-print(f"{sum(right):,} of {len(right):,} sections: {sum(right) / max(1, len(right)):.1%}")
+print(
+    f"Right for {sum(right) / max(1, len(right)):.1%} of the sections, against {accuracy['mapper']:.1%} with all words."
+)
+
+# %% [markdown] tags=["solution"]
+# Naive Bayes adds up a little evidence from every word, so fewer words usually mean more mistakes. The loss
+# is small for sections that are short anyway, such as a list of allergies, and for those that always open in
+# the same way.

@@ -9,21 +9,23 @@
 # %% [markdown]
 # # Metrics
 #
-# One paper reports a macro-F1 of 0.245 and the other 0.140, on the same test set. On a common scale
-# their order flips. **What exactly does each score count?**
+# One of our papers reports a score of 0.245, and the other 0.140. Both call it *macro-F1*, and both used the
+# same test notes. Yet the second model is the better one, because the two papers mean different things by
+# that name. **What exactly does each score count?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from lib import plots
@@ -32,7 +34,6 @@ from lib.book.chapter import Chapter
 from lib.metrics.counts import Counts
 from lib.metrics.ranking import average_precision
 from lib.metrics.report import Gold, code_sets, full_report, scaled_bands
-from lib.metrics.thresholds import tune_threshold
 
 import numpy as np
 import pandas as pd
@@ -45,75 +46,95 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# A model gives each note a score for every code. Some metrics judge the *order* of the scores, and some
-# judge the codes that are *assigned* once a threshold is set.
+# A model gives a note a score for every code. We can judge those scores in two ways. If a person will pick
+# from a list of suggestions, what matters is their *order*. If the model has to decide alone, what matters is
+# which codes it *assigns*, which are those that score above some [threshold](../book/notation.md#threshold).
+# Every metric here runs from 0 to 1, and higher is better.
 #
-# ### Order
+# ### Judging the order
 #
-# With a note's gold codes at ranks $r_1 < \dots < r_m$, its average precision is
-# $\frac{1}{m}\sum_i i / r_i$, and **MAP** is the mean over notes. **P@k** is the share of the best $k$
-# codes that are gold, and **R-precision** is P@$m$. **AUC** is the chance that a gold pair outscores
-# another: over all pairs (micro), or code by code (macro). A tie in rank goes to the code that sorts
-# first.
+# Suppose that a note has two [gold codes](../book/notation.md#gold-code), and the model puts them first and
+# third. At the first, one of one suggestions was right. At the third, two of three were. The mean of $1/1$
+# and $2/3$ is the note's *average precision*, 0.83. The mean of that over all notes is the mean average
+# precision, or [MAP](../book/notation.md#map). It is 1 only if every gold code comes before every other code.
 
 # %%
 chapter.source(average_precision)
 
 # %% [markdown]
-# ### Assignment
+# The papers use two more such metrics. [P@k](../book/notation.md#pk) is the share of a note's first $k$
+# suggestions that are gold. [AUC](../book/notation.md#auc) is the chance that a gold code outscores a wrong
+# one.
 #
-# **Micro-F1** pools all (note, code) pairs, so common codes decide it. **Macro-F1** gives each code one
-# vote, and hides two decisions. The first is the formula, from each code's precision $P_l$ and recall
-# $R_l$:
+# ### Judging the assigned codes
+#
+# Suppose that a model assigns four codes, of which three are right, and that the coders gave six. Its
+# [precision](../book/notation.md#precision) $P$ is the share of its codes that are right, 3/4. Its
+# [recall](../book/notation.md#recall) $R$ is the share of the gold codes that it found, 3/6. Either is easy
+# to raise at the cost of the other, so [F1](../book/notation.md#f1) joins them in a number that is high only
+# if both are:
 #
 # $$
-# F_\text{harmonic} = \frac{2 \bar P \bar R}{\bar P + \bar R}, \qquad
-# F_\text{mean} = \frac{1}{L} \sum_l \frac{2 P_l R_l}{P_l + R_l}.
+# F_1 = \frac{2 P R}{P + R}
 # $$
+#
+# [Micro-F1](../book/notation.md#micro-f1) counts all codes of all notes in one heap, so the common codes
+# decide it. [Macro-F1](../book/notation.md#macro-f1) scores each code on its own and gives each one vote, so
+# the many rare codes decide it. Both papers care about rare codes, and both lead with macro-F1.
+#
+# ### Two choices hide in a macro-F1
+#
+# The first is the formula. We can take the mean of the codes' F1 scores, which we call the *mean* formula. Or
+# we can take the mean precision and the mean recall, and join those. We call that the *harmonic* formula, and
+# both papers use it.
 
 # %%
-chapter.source(Counts.macro)
+chapter.source(Counts.macro, folded=True)
 
 # %% [markdown]
-# The second is the set of codes. A code with no example in the split scores 0 whatever the model does.
+# The second is which codes get a vote. A code that no test note has scores 0 whatever the model does, so the
+# more such codes are counted, the lower the result.
 #
-# | Set | Codes | Used by |
+# | Set | Which codes vote | Used by |
 # |---|---|---|
-# | `all` | every label, and any other gold code | DiscNet's main table |
-# | `present` | those with an example in the split | this book's summaries |
-# | `shared` | those in both the split and training | Falis, as far as we can tell |
-# | `head`, `body`, `tail` | `present`, by training count | DiscNet's ablations |
+# | `all` | Every code that the model knows, and any other gold code | DiscNet's paper |
+# | `present` | Those that occur in the split that is scored | This book's live runs |
+# | `shared` | Those that occur both there and in training | Falis's paper, as far as we can tell |
+# | `head`, `body`, `tail` | The frequent, middling and rare ones of `present` | DiscNet's paper, to see who gains |
 #
-# The paper's tail has at most 5 training notes and its head at least 50. A small corpus has almost no
-# such head, so the bounds shrink:
+# For DiscNet's authors a rare code has at most 5 training notes, and a frequent one at least 50. A small
+# corpus has hardly any such frequent code, so there we lower the bounds.
 
 # %%
-chapter.source(scaled_bands)
+chapter.source(scaled_bands, folded=True)
 
 # %% [markdown]
-# ### A case small enough to check
+# ### A case small enough to check by hand
 #
-# Two notes and three labels. Z is a gold code that no model can give.
+# There are two notes. The first has the gold codes A and B, and the second has B and Z. The model knows A, B
+# and C, and has never heard of Z. Its scores are [logits](../book/notation.md#logit), so a threshold of 0
+# stands for a probability of one half.
 
 # %%
 gold = Gold.of([["A", "B"], ["B", "Z"]], labels=["A", "B", "C"], counts=[20, 3, 1])
-logits = np.array([[3.0, -1, 1], [1, 2, -3]])
+logits = np.array([[3.0, -1, 1], [1, 2, -3]])  # A row for each note, and a column for each of A, B and C.
 report = full_report(logits, gold, threshold=0)
 
 # %% tags=["remove-input"]
 shown = ["map", "micro_f1", "macro_f1_harmonic_shared", "macro_f1_mean_present", "macro_f1_harmonic_all"]
 chapter.table(
-    pd.DataFrame({"Metric": shown, "Value": [report[name] for name in shown]}), "Scores of the small case."
+    pd.DataFrame({"Metric": shown, "Value": [report[name] for name in shown]}),
+    "The scores of the small case. The last three are all called macro-F1.",
 )
 
 # %% [markdown]
-# The first note ranks its gold codes 1st and 3rd, and the second ranks B 1st and never reaches Z. So MAP
-# is the mean of $(1 + 2/3)/2$ and $(1 + 0)/2$. Of the four codes assigned, two are right, and four were
-# wanted: micro-F1 is one half.
+# The first note has its gold codes first and third. The second has B first, and never reaches Z. So MAP is
+# the mean of $(1 + 2/3)/2$ and $(1 + 0)/2$. Four codes are assigned, two of them are right, and four were
+# wanted, so micro-F1 is one half.
 #
 # ## Experiment
 #
-# We score one set of predictions, TF-IDF's on dev, under every convention.
+# We train one simple model, which counts words, and score the same predictions in every way.
 
 # %%
 run = chapter.run("tfidf")
@@ -126,61 +147,104 @@ conventions = pd.DataFrame(
         (name, int(codes.sum()), scores[f"macro_f1_harmonic_{name}"], scores[f"macro_f1_mean_{name}"])
         for name, codes in code_sets(dev).items()
     ],
-    columns=["Code set", "Codes", "Harmonic", "Mean"],
+    columns=["Set", "Codes", "Harmonic", "Mean"],
 )
-chapter.table(conventions, f"Macro-F1 of one live TF-IDF run on the dev split of {chapter.notes}.")
+chapter.table(
+    conventions,
+    "Twelve values of macro-F1 for one model's predictions on dev. Compare the first three rows.",
+    chapter.corpus,
+)
 chapter.figure(
     plots.threshold_curve(threshold_curve(run.scores("dev"), dev), expit(run.threshold)),
-    "The same predictions at every threshold.",
+    "The same predictions at every threshold. A higher one trades recall for precision, and we keep the one at "
+    "which micro-F1 peaks.",
     alt="Precision, recall and micro-F1 against the threshold, with the tuned threshold marked.",
+    source=chapter.corpus,
 )
 
 # %% [markdown]
-# ## Reading
+# ## Findings
 
 # %% tags=["remove-input"]
 whole = conventions.iloc[:3, 2:].to_numpy()
 chapter.say(
     f"On {chapter.notes}, the same predictions have a macro-F1 anywhere from {whole.min():.3f} to {whole.max():.3f}. "
-    f"The threshold matters too: micro-F1 is {scores['micro_f1']:.3f} at the tuned threshold of "
-    f"{expit(run.threshold):.2f}, {scores['micro_f1_at_half']:.3f} at 0.5, and "
-    f"{scores['micro_f1_at_two_levels']:.3f} under the rule in DiscNet's released code (0.30, or 0.08 for "
-    "codes with fewer than ten training notes). Every run stores all three."
+    f"The threshold matters too. Micro-F1 is {scores['micro_f1']:.3f} at the best threshold, which is a probability of "
+    f"{expit(run.threshold):.2f}, and {scores['micro_f1_at_half']:.3f} at 0.5. DiscNet's released code uses 0.30 for "
+    f"most codes and 0.08 for those with under ten training notes, which gives {scores['micro_f1_at_two_levels']:.3f}."
 )
 
 # %% [markdown]
-# So a macro-F1 in this book always names its formula and its code set, and thresholds are tuned on dev
-# alone.
+# So two scores can be compared only if they share their formula, their set of codes and their rule for the
+# threshold. A macro-F1 in this book always names the first two, and its threshold is the one with the best
+# micro-F1 on dev.
 #
 # ## Limits
 #
-# - The threshold is tuned on the same dev notes that these scores come from, which flatters them
-#   slightly. Test scores use the dev threshold unchanged.
-# - Falis et al. never define their 3,912 codes. "In both training and test" is our inference from their
-#   counts.
-# - The shared tasks score a little differently: MAP stops at rank 1,000, notes with no gold code are
-#   skipped, predictions outside the organisers' list are dropped, and Cantemist's F1 leaves out code
-#   8000/6. `icdbook evaluate` and a run's `official_` metrics follow those rules.
+# - The threshold above was chosen on the same dev notes that it is scored on, which flatters it slightly.
+#   Test scores use the dev threshold unchanged.
+# - Falis et al. never say which their 3,912 codes are. We infer from their counts that they are those in both
+#   training and test.
+# - If two codes have the same score, the one that sorts first comes first.
+# - The contests for which CodiEsp and Cantemist were made score a little differently. MAP stops at rank
+#   1,000, notes with no gold code are skipped, predictions outside the organisers' list are dropped, and
+#   Cantemist's F1 leaves out code 8000/6. `icdbook evaluate` and a run's `official_` metrics follow those
+#   rules.
 #
 # ## Exercises
 #
-# **1.** Falis's 0.245 is over 3,912 codes, and DiscNet's 0.140 over all 8,929. Put the first on the
-# second's scale.
+# **1.** Falis's 0.245 is a mean over 3,912 codes, and DiscNet's 0.140 is over all 8,929. What would Falis's
+# score be over all 8,929, if the other codes each scored 0?
 
 # %% tags=["solution"]
-print(f"{0.245 * 3912 / 8929:.3f}, since the other codes would each add 0")
+# Your turn: on_all_codes = ...
+on_all_codes = 0.245 * 3912 / 8929
+
+chapter.check(
+    on_all_codes, "8efacb", "The sum over the codes stays the same. Only what it is divided by changes."
+)
+
+# %% [markdown] tags=["solution"]
+# On DiscNet's scale, the 0.245 shrinks to about 0.107. So the paper with the larger number has the weaker
+# result, and a table that set the two side by side would mislead.
 
 # %% [markdown]
-# **2.** Which threshold gives the small case its best micro-F1?
+# **2.** Find a threshold at which the small case gets its best micro-F1.
 
 # %% tags=["solution"]
-best = tune_threshold(gold.widen(logits), gold.present)
-print(f"a logit of {best}, for a micro-F1 of {full_report(logits, gold, best)['micro_f1']:.3f}")
+# Your turn: threshold = ...
+threshold = 1.5
+
+chapter.check(
+    threshold,
+    lambda tried: full_report(logits, gold, tried)["micro_f1"] > 0.66,
+    "Both wrong codes that are assigned at a threshold of 0 have the same logit.",
+)
+
+# %% [markdown] tags=["solution"]
+# Above 1, both wrong codes drop out and both right ones stay. Precision is then 1 and recall one half, so
+# micro-F1 is 2/3. A threshold between −3 and −1 ties with that, as it gains the missing B.
 
 # %% [markdown]
-# **3.** Build counts for two codes whose harmonic macro-F1 is at least twice their mean macro-F1.
+# **3.** Make up counts for two codes, so that their harmonic macro-F1 is at least twice their mean macro-F1.
+# Give three pairs of numbers: how often each code was rightly assigned, how often it was assigned at all, and
+# how often it was gold.
+
 
 # %% tags=["solution"]
-# One code has perfect precision and the other perfect recall. Neither is good at both.
-lopsided = Counts(right=np.array([1, 1]), assigned=np.array([1, 20]), gold=np.array([20, 1]))
-print(f"{lopsided.macro('harmonic').f1:.3f} against {lopsided.macro('mean').f1:.3f}")
+def is_lopsided(pairs):
+    counts = Counts(*np.array(pairs))
+    return counts.macro("harmonic").f1 >= 2 * counts.macro("mean").f1
+
+
+# Your turn: right_assigned_gold = ...
+right_assigned_gold = [(1, 1), (1, 20), (20, 1)]
+
+chapter.check(
+    right_assigned_gold, is_lopsided, "Give one code a perfect precision, and the other a perfect recall."
+)
+
+# %% [markdown] tags=["solution"]
+# Each code is good at one thing and bad at the other, so each has an F1 of about 0.1. The harmonic formula
+# takes the means first, and they are both about 0.5. It lets one code's precision make up for another's
+# recall.

@@ -9,32 +9,35 @@
 # %% [markdown]
 # # Baselines and label attention
 #
-# A note runs to thousands of words, and each of its codes rests on a few of them. Nearly every neural
-# coder since CAML {cite:p}`mullenbach2018` deals with that in one way: each code searches the note for
-# itself. **How does that work, and what does it have to beat?**
+# A note can run to thousands of words, and each of its codes rests on just a few of them. If a model first
+# squeezed the whole note into one summary, those few words would be lost.
+#
+# Nearly every network since CAML, by [Mullenbach et al. (2018)](https://aclanthology.org/N18-1100/), avoids
+# that in the same way: each code searches the note for itself. This is called [label
+# attention](../book/notation.md#label-attention), because a code that a model can give is also known as a
+# *label*. Both of our papers build on it. **How does it work, and what does it have to beat?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
 from lib.models.caml import Caml
-from lib.nn.attention import attend, attention_weights, weighted_mean
-from lib.recipes import SMALL, TRIALS, settings_for
+from lib.nn.attention import attend, attention_weights, dot, weighted_mean
 
 import numpy as np
-import pandas as pd
 import torch
 
 chapter = Chapter(
@@ -46,43 +49,62 @@ chapter = Chapter(
 #
 # ### Two baselines
 #
-# `frequency` ignores the note and ranks codes by how common they are. `tfidf` is a ridge regression on
-# word counts, with its penalty chosen on dev. Above 3,000 training notes it saves time by ignoring which
-# notes share a rare word while it solves; `lib/coders/ridge.py` explains how. A neural model that can't beat both has learned nothing
-# worth studying.
+# A score means little on its own, so we set it beside those of simple models, called
+# [baselines](../book/notation.md#baseline). The model `frequency` ignores the note, and always ranks the
+# commonest codes first. The model `tfidf` counts the note's words, weights them by
+# [TF-IDF](../book/notation.md#tf-idf), and learns how much each word speaks for each code. A network that
+# can't beat both has learned nothing worth studying.
 #
-# ### Label attention
+# ### Label attention, in three steps
 #
-# An encoder turns token $t$ into a state $h_t$. In CAML it is one convolution and a tanh. Each code $l$
-# has a query $u_l$, an output weight $\beta_l$ and a bias $b_l$:
+# First, an [encoder](../book/notation.md#encoder) turns each token $t$ into a vector $h_t$, called its
+# *state*, which describes the token in its context. CAML's encoder is a
+# [convolution](../book/notation.md#convolution): it looks at ten [word
+# vectors](../book/notation.md#word-vector) at a time.
+#
+# Second, each code $l$ has a learned vector $u_l$, its *query*, which describes what it is looking for. The
+# better a state matches the query, the more weight $\alpha_{lt}$ that token gets. The weights are positive
+# and add up to 1, and this way of making them is called a *softmax*:
 #
 # $$
-# \alpha_{lt} = \frac{\exp(u_l \cdot h_t)}{\sum_s \exp(u_l \cdot h_s)}, \qquad
-# v_l = \sum_t \alpha_{lt} h_t, \qquad
-# \hat y_l = \sigma(\beta_l \cdot v_l + b_l).
+# \alpha_{lt} = \frac{\exp(u_l \cdot h_t)}{\sum_s \exp(u_l \cdot h_s)}
+# $$
+#
+# The code then takes the weighted mean of the states. This vector $v_l$ is what the code has found in the
+# note:
+#
+# $$
+# v_l = \sum_t \alpha_{lt} h_t
 # $$
 
 # %%
 chapter.source(attention_weights, weighted_mean)
 
 # %% [markdown]
-# Every model in the book calls these through one function, `attend`. It masks padding, which the released
-# CAML, MultiResCNN and LAAT do not, so a note scores the same in any batch. The line `@faster` swaps in a
-# form that gives the same numbers in less time and memory ([what it costs](18_cost.ipynb) shows how). If you
-# edit the plain function, your version runs instead.
+# Third, the code judges what it has found, with a learned *output weight* $\beta_l$ and a *bias* $b_l$. The
+# function $\sigma$ turns the result into a probability:
 #
-# With that, the whole of CAML is three lines. `codes.of` takes the rows of the codes that are being scored,
-# and `self.pool` calls `attend`.
+# $$
+# \hat y_l = \sigma(\beta_l \cdot v_l + b_l)
+# $$
+#
+# Here is CAML's own code. `build` makes what is learned, and `forward` has one line for each step. The
+# comments give shapes, for $B$ notes of $N$ tokens, $L$ codes and vectors of $d$ numbers. `codes.of` takes
+# the rows of the codes that are being scored.
 
 # %%
 chapter.source(Caml.build, Caml.forward)
+chapter.file(Caml)
 
 # %% [markdown]
 # ### One attention by hand
 #
-# Take three tokens with states $(1, 0)$, $(0, 1)$ and $(1, 1)$, and the query $u = (\ln 2, \ln 3)$. The
-# scores are $\ln 2$, $\ln 3$ and $\ln 6$, so the weights are $2/11$, $3/11$ and $6/11$, and
-# $v = (8/11, 9/11)$. A fourth token, which is padding, must make no difference.
+# Take three tokens with the states $(1, 0)$, $(0, 1)$ and $(1, 1)$, and the query $u = (\ln 2, \ln 3)$. The
+# dot products are $\ln 2$, $\ln 3$ and $\ln 6$. So the weights are $2/11$, $3/11$ and $6/11$, and the
+# weighted mean is $v = (8/11, 9/11)$.
+#
+# Notes are handled several at a time, and the shorter ones are filled up with *padding*. Here a fourth token
+# stands for that, and must make no difference.
 
 # %%
 states = torch.tensor([[[1.0, 0], [0, 1], [1, 1], [99, 99]]])  # One note of four tokens.
@@ -91,53 +113,18 @@ print("11 α =", (11 * attention_weights(query, states, lengths=np.array([3]))).
 print("11 v =", (11 * attend(query, states, lengths=np.array([3]))).numpy().round(3))
 
 # %% [markdown]
-# ### Three recipes
+# ### Training
 #
-# A *recipe* is a set of training settings. The `paper` recipe has the published ones, and is the default on
-# MIMIC. They were chosen for 47,719 notes, and on a few hundred they leave a model near `frequency`. So the
-# `small` recipe gives every model the same help, and adds no paper's idea to a model that lacks it. The stored
-# study uses it.
-# These are all its departures, chosen on the dev splits of CodiEsp-D and the simulator:
+# The queries and all other weights start at random. Training shows the model a few notes, measures its error
+# by a [loss](../book/notation.md#loss), and nudges every weight to make that smaller. One pass over all the
+# training notes is an [epoch](../book/notation.md#epoch). After each we score the dev notes, and at the end
+# we keep the weights of the best epoch.
 #
-# | Departure | Settings | Why |
-# |---|---|---|
-# | The encoder's input is added to its output | `shortcut` | Attention can find a word from the first step, before the encoder has learned anything. A title's encoder adds the title's mean word vector. |
-# | Layers start by changing little | `identity_start` | Projections start as the identity, encoders at a tenth of the usual size, and a LayerNorm that makes code vectors at a gain of 0.3. |
-# | Word vectors are centred, longer, trained for longer, and kept for rare words | `centre_vectors`, `vector_norm`, `vector_epochs`, `min_documents`, `freeze_vectors` | A dot product between short vectors can't pick one token out of hundreds. |
-# | Each bias starts at its code's log-odds | `bias` | No steps are spent on learning that most codes are absent. DiscNet as described has no bias, and gains one. |
-# | A high, constant rate for tables and a tenth of it for shared layers | `learning_rate`, `shared_rate`, `schedule` | A rare code's row gets few updates. At that rate a GRU swamps the shortcut and learns nothing. |
-# | Narrower models, and a sample of the codes at each step | `width`, `vector_width`, `sampled_labels` | Speed. Models that join several views have narrower views, for about the same total. |
-# | One batch size and stopping rule | `batch_size`, `epochs`, `patience`, `stop_on` | MAP needs no threshold, and is steadier than F1 on a small dev split. |
-# | DiscNet's output ReLU leaks | `leak` | At these rates it can die in every unit before attention has found a word. A run then stalls at about half its score. |
-# | τ and λ follow the size of the corpus | `scale_to_corpus` | See [Reconciled Embedding](09_reconciled_embedding.ipynb). |
-
-# %% tags=["remove-input"]
-papers = {model: settings_for(model, "paper") for model in ("caml", "ontological", "discnet-re")}
-small = SMALL | TRIALS["usual"]
-values = {
-    f"paper: {model}": [str(getattr(settings, name)) for name in small] for model, settings in papers.items()
-}
-chapter.table(
-    pd.DataFrame({"Setting": list(small), "small": list(map(str, small.values())), **values}),
-    "The small recipe's values beside the published ones. Each model's rates and dropout are the best of its four trials, in the benchmark chapter.",
-)
-
-# %% [markdown]
-# What suits 500 notes does not suit 10,000. Each step adds some noise to the weights, and with twenty times as
-# many steps in an epoch, the small recipe's high rate adds more than the data can correct. So the default on
-# every corpus but MIMIC is `sized`, which starts from `small` and follows the number of training notes, $n$:
-#
-# | Change | Settings | Why |
-# |---|---|---|
-# | Above 500 notes, the rate is multiplied by $\sqrt{500 / n}$ | `learning_rate` | Noise grows with the root of the number of steps, so this holds an epoch's noise level. |
-# | The weights that are scored and kept are an average over the last two epochs or so | `averaging` | The average has less noise than any one step's weights. |
-# | Up to 100 epochs, and a wait of $3000 / n$ of them, from 3 to 10 | `epochs`, `patience` | Training should end because dev MAP has stopped rising, and not because of a cap or a slow start. |
-# | Only about 64 of a note's codes send their gradient through attention | `sampled_gradients` | Speed. [What it costs](18_cost.ipynb) explains it, and checks that the scores hold. |
-# | From 5,000 notes, batches of 32, and no word that only one text has | `batch_size`, `min_documents` | Speed. |
-#
-# The rule for the rate was chosen on MEDLINE's dev split. To train a paper's network without our shortcuts, add
-# `--set shortcut=false --set identity_start=false`, and for DiscNet `--set leak=0`. On a few hundred notes it
-# then learns little, but [on MEDLINE it does learn](18_cost.ipynb).
+# How large the nudges are, how wide the vectors are and when to stop are all *settings*, and a set of them is
+# a [recipe](../book/notation.md#recipe). The papers' recipes were made for 47,719 notes, and on a few hundred
+# they learn almost nothing. So our default recipe gives every model the same help, such as a *shortcut* that
+# adds each word's vector to its state. [The page on recipes](../book/reference/recipes.md) lists all of that
+# help.
 #
 # ## Experiment
 
@@ -146,79 +133,103 @@ runs = {"Frequency": chapter.run("frequency"), "TF-IDF": chapter.run("tfidf"), "
 chapter.results(runs)
 
 # %% tags=["remove-input"]
-chapter.learning_curves(runs)
+chapter.learning_curves(runs, "The two baselines have no epochs, so they are level.")
 note = typical_note(chapter.corpus, "dev")
 with chapter.quoting():
     code = surest_code(runs["CAML"], note)
     spans, weights = runs["CAML"].coder.explain(note.text, [code])
     chapter.note(
         note.text,
-        f"CAML's attention for {code} ({chapter.corpus.system.title(code)}), its best-scored gold code in the "
-        "dev note of median length.",
+        f"Where CAML looks for the code {code} ({chapter.corpus.system.title(code)}). See whether the shaded words "
+        "would convince you. This is the gold code that it is surest of, in a dev note of middling length.",
         spans,
         attention=weights[0, 0],
     )
 
 # %% [markdown]
-# ## Reading
+# ## Findings
 
 # %% tags=["remove-input"]
 scores = {name: run.metrics["dev"]["map"] for name, run in runs.items()}
 chapter.say(
-    f"On {chapter.notes}, knowing only how common each code is gives a dev MAP of {scores['Frequency']:.3f}. Counting words gives "
-    f"{scores['TF-IDF']:.3f}, and CAML {scores['CAML']:.3f}. Unlike a count of words, CAML's convolution sees "
-    "each word with its neighbours, so it can tell a diagnosis from its denial."
+    f"On {chapter.notes}, knowing only how common each code is gives a dev [MAP](../book/notation.md#map) of "
+    f"{scores['Frequency']:.3f}. Counting words gives {scores['TF-IDF']:.3f}, and CAML {scores['CAML']:.3f}."
 )
 
 # %% [markdown]
+# CAML can do two things that counting can't. It sees each word with its neighbours, so it can learn to tell
+# *pneumonia* from *no pneumonia*. And its attention shows where it looked.
+#
 # ## Limits
 #
-# - The shaded token stands for a window of words round it, because that is what its state has seen.
-# - Scores under the `small` and `sized` recipes compare mechanisms with one another. They are not the papers' models
-#   to the letter.
-# - The papers compare with nine more systems. They are described in [the other baselines](baselines.md).
+# - A shaded token stands for the ten words round it, because that is what its state has seen.
+# - With our recipe this is not the published CAML to the letter. Its score is for comparing it with our other
+#   models.
+# - Every model here ignores padding, so a note scores the same whichever notes are beside it. The released
+#   code of CAML and of several later models does not.
+# - The line `@faster` in the source swaps in a form that gives the same numbers [in less
+#   time](18_cost.ipynb). If you edit the plain function, your version runs instead.
+# - The papers compare with nine more networks, which [have their own page](../book/baselines.md).
 #
 # ## Exercises
 #
-# **1.** In the worked example, what happens to $v$ as the query grows longer? And when it is zero?
+# **1.** In the worked example, what does $v$ become if the query is zero? Work it out, and give a list of two
+# numbers.
 
 # %% tags=["solution"]
-for scale in (0, 1, 10):
-    print(scale, attend(scale * query, states, np.array([3])).numpy().round(3))
-print("It moves from the mean of the states to the one best state.")
+# Your turn: found = ...
+found = attend(0 * query, states, lengths=np.array([3]))[0, 0]
+
+chapter.check(found, "bf3ada", "All three dot products are then the same. What are the weights?")
+
+# %% [markdown] tags=["solution"]
+# Every token gets a third of the weight, so $v$ is the plain mean of the states. A query of zero looks at
+# everything alike. The longer a query grows, the more weight goes to the single best token.
 
 # %% [markdown]
-# **2.** Count the padding as a real token. What does the code read then?
+# **2.** Go back to the real query, but count the padding as a fourth token. What is $v$ then?
 
 # %% tags=["solution"]
-print(attend(query, states, np.array([4])).numpy())
+# Your turn: found = ...
+found = attend(query, states, lengths=np.array([4]))[0, 0]
+
+chapter.check(found, "94b9a9", "Call `attend` as the worked example does, with another length.")
+
+# %% [markdown] tags=["solution"]
+# The padding matches the query far better than any word, so it takes all the weight, and the code learns
+# nothing of the note. That is why `attend` is told each note's length.
 
 # %% [markdown]
-# **3.** How many bytes would all the attention weights take, in float32, for 16 notes of 2,500 tokens and
-# 8,929 codes?
+# **3.** There is one attention weight for every note, code and token, and each takes four bytes. How many
+# gigabytes is that for 16 notes of 2,500 tokens and 8,929 codes?
 
 # %% tags=["solution"]
-print(f"{16 * 2500 * 8929 * 4 / 1e9:.2f} GB, and their gradients as much again")
+# Your turn: gigabytes = ...
+gigabytes = 16 * 8929 * 2500 * 4 / 1e9
+
+chapter.check(gigabytes, "b8b621", "Multiply all four numbers. A gigabyte is 1e9 bytes.")
+
+# %% [markdown] tags=["solution"]
+# That is for a single step of training, which needs as much again to work out its nudges. Moving so much
+# memory is what makes label attention slow, and [the chapter on cost](18_cost.ipynb) shows how we avoid it.
 
 # %% [markdown]
-# **4.** Change a setting. Give CAML a convolution one word wide, so that it sees no neighbours.
-# `chapter.practice` trains in seconds on a small simulated corpus.
-
-# %% tags=["solution"]
-for width in (1, 10):
-    print(f"{width} wide: dev MAP {chapter.practice('caml', kernels=width).metrics['dev']['map']:.3f}")
-
-# %% [markdown]
-# **5.** Change the code. Write a subclass of `Caml` whose `pool` gives every token the same weight, and train
-# it. [Add your own model](reference/own-model.md) has an example to start from.
+# **4.** Change the model. The cell has a copy of CAML's `forward`, and trains it in seconds on 300 simulated
+# notes. Edit it so that each code gives every token the same weight. Will the score rise or fall?
 
 
 # %% tags=["solution"]
-class NoAttention(Caml):
-    def pool(self, queries, states, lengths):
-        return attend(0 * queries, states, lengths)  # A query of zero scores all tokens alike.
+class MyCaml(Caml):
+    def forward(self, notes, codes):
+        states = self.read(notes)  # h: (B, N, d)
+        # Your turn: pooled = self.pool(codes.of(self.queries), states, notes.lengths)
+        pooled = self.pool(0 * codes.of(self.queries), states, notes.lengths)
+        return dot(pooled, codes.of(self.weights)) + codes.of(self.bias)  # β · v + b: (B, L)
 
 
-for name, model in {"attention": "caml", "plain mean": NoAttention}.items():
-    print(f"{name}: dev MAP {chapter.practice(model).metrics['dev']['map']:.3f}")
-print("In a plain mean, the few words that justify a code are drowned by all the others.")
+chapter.practice_results({"CAML": chapter.practice("caml"), "Yours": chapter.practice(MyCaml)})
+
+# %% [markdown] tags=["solution"]
+# By the first exercise, a query of zero gives the plain mean of the states. The score falls, because the few
+# words that justify a code are drowned by all the others. The gap between the two lines is what attention is
+# worth here.

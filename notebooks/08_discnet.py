@@ -9,22 +9,28 @@
 # %% [markdown]
 # # DiscNet
 #
-# A word's meaning for a coder depends on the section that it stands in. DiscNet {cite:p}`zhang2022` adds
-# a vector for the [section's type](03_sections.ipynb) to every word, and reads the note twice: word by
-# word, and sentence by sentence. **Does knowing a note's structure help?**
+# "Her mother had breast cancer" and "Diagnosis: breast cancer" share their key words, but only the second
+# should be coded. What tells them apart is the sentence that the words stand in, and the
+# [section](../book/notation.md#section) of the note.
+#
+# DiscNet, by [Zhang et al. (2022)](https://aclanthology.org/2022.coling-1.254/), gives a model both. Its name
+# is short for *discourse*, the structure of a text. It tells the model each word's [type of
+# section](03_sections.ipynb), and it reads the note twice, once word by word and once sentence by sentence.
+# **Does knowing a note's structure help?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from data_prep.text.headings import find_sections
@@ -33,7 +39,7 @@ from lib.analysis.examples import typical_note
 from lib.book.chapter import Chapter
 from lib.models.discnet import DiscNet, ProjectedGru
 from lib.nn.layers import Embedding
-from lib.nn.recurrent import BiRecurrent, boundary_states
+from lib.nn.recurrent import boundary_states
 
 import numpy as np
 import torch
@@ -45,61 +51,69 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# Equation numbers are the paper's. The code vectors $C$ are plain learned vectors here; the [next
-# chapter](09_reconciled_embedding.ipynb) builds them from titles. The model is one file,
-# `lib/models/discnet.py`.
+# The paper has two ideas. This chapter is about the left half of the diagram, and [the
+# next](09_reconciled_embedding.ipynb) is about the right. The numbers in brackets are those of the paper's
+# equations.
 
 # %% tags=["remove-input"]
 chapter.figure(
     plots.diagrams.discnet(),
-    "DiscNet on the left, and the next chapter's Reconciled Embedding on the right. A plain BiGRU lacks the bold parts.",
+    "DiscNet, from top to bottom. The note comes in on the left, and the code on the right. The bold boxes are what "
+    "the paper adds to a plain network.",
     alt="Word and section vectors pass through two BiGRUs to label attention, whose query comes from a gated title.",
 )
+chapter.file(DiscNet)
 
 # %% [markdown]
-# ### Input
+# ### Telling the model the section
 #
-# Each token's input is its word vector plus its section type's vector, $e_i = w_i + s_j$. Half of the
-# section vector is dropped out in training, because the authors found that it overfits.
+# Each type of section has a learned vector, which is added to the [word
+# vector](../book/notation.md#word-vector) of every token in such a section. So *cancer* under one heading is
+# a different input from *cancer* under another. The authors found that the model leans on these vectors too
+# much, and so half of their numbers are hidden at random during training. That is called
+# [dropout](../book/notation.md#dropout).
 
 # %%
 chapter.source(Embedding.forward)
 
 # %% [markdown]
-# ### Words and sentences
+# ### Reading words, and then sentences
 #
-# A bidirectional GRU reads the tokens. A sentence is summed up by the forward state at its last token and
-# the backward state at its first, and a second GRU reads the sentences.
-#
-# $$
-# \overrightarrow{H}, \overleftarrow{H} = \operatorname{BiGRU}(E), \qquad
-# H = \big(\overrightarrow{H} \,\Vert\, \overleftarrow{H}\big) W_1 \tag{1}
-# $$
+# DiscNet's [encoder](../book/notation.md#encoder) is a [BiGRU](../book/notation.md#bigru). It reads the
+# inputs $E$ one by one and keeps a running memory, once forwards and once backwards. A token's state joins
+# the two memories at its place, and a learned matrix $W_1$ mixes them:
 #
 # $$
-# e' = \big(\overrightarrow{H}[p_\text{end}] \,\Vert\, \overleftarrow{H}[p_\text{start}]\big) W_2 \tag{3}
+# H = \big[\overrightarrow{H}; \overleftarrow{H}\big] W_1 \qquad (1)
+# $$
+#
+# At a sentence's last token, the forward memory has just read that sentence. At its first token, so has the
+# backward memory. Those two together sum up the sentence, and a second BiGRU reads these summaries $s$ in
+# their order:
+#
+# $$
+# s = \big[\overrightarrow{h}_\text{last}; \overleftarrow{h}_\text{first}\big] W_2 \qquad (3)
 # $$
 
 # %%
 chapter.source(ProjectedGru, boundary_states, DiscNet.read_sentences)
 
 # %% [markdown]
-# ### Pooling and output
+# ### Searching both
 #
-# Each code attends to the words and to the sentences with the same vector, and keeps the larger value in
-# each dimension. The same vector then scores the result.
-#
-# $$
-# V^\text{word} = \operatorname{softmax}(H C^\top)^\top H, \qquad
-# V = \max\big(V^\text{word}, V^\text{sen}\big) \tag{2, 4}
-# $$
+# Each code has one vector $c_l$. With that as its query, it searches the words by [label
+# attention](06_label_attention.ipynb), and then the sentences. It keeps the larger of the two results in each
+# place, and the same vector $c_l$ then judges what was found:
 #
 # $$
-# \hat y_l = \sigma\big(c_l \cdot \operatorname{ReLU}(v_l W_6)\big) \tag{8}
+# \begin{aligned}
+# v_l &= \max\big(v_l^\text{words}, v_l^\text{sentences}\big) && (4) \\
+# \hat y_l &= \sigma\big(c_l \cdot \operatorname{ReLU}(v_l W_6)\big) && (8)
+# \end{aligned}
 # $$
 #
-# The paper writes equation 8 as $C V^\top$, which would be a codes × codes matrix. Only its diagonal
-# makes sense, and that is what the authors' code takes. The `small` and `sized` recipes let this ReLU leak.
+# ReLU sets negative numbers to zero. [Our recipes](../book/reference/recipes.md) only halve them, because
+# otherwise training can get stuck with all of them at zero.
 
 # %%
 chapter.source(DiscNet.forward)
@@ -107,7 +121,8 @@ chapter.source(DiscNet.forward)
 # %% [markdown]
 # ## Experiment
 #
-# `bigru` is the paper's baseline: the same network with no section types and no sentence level.
+# We compare DiscNet with the paper's own [baseline](../book/notation.md#baseline), `bigru`. That is the same
+# network without section types and without the second reading.
 
 # %%
 runs = {"TF-IDF": chapter.run("tfidf"), "BiGRU": chapter.run("bigru"), "DiscNet": chapter.run("discnet")}
@@ -117,73 +132,108 @@ chapter.results(runs)
 chapter.learning_curves(runs)
 
 # %% [markdown]
-# On real cases, the stored study tests each part alone, with five seeds.
-
-# %%
-chapter.claims("D8", "D9", "D12")
-
-# %% [markdown]
-# ## Reading
+# ## Findings
 
 # %% tags=["remove-input"]
-coder = runs["DiscNet"].coder
+types = len(runs["DiscNet"].coder.preprocessor.types.headings)
 plain, structured = (runs[name].metrics["dev"]["map"] for name in ("BiGRU", "DiscNet"))
-types = len(coder.preprocessor.types.headings)
-cause = (
-    f"{types} section types and the sentence level"
-    if types
-    else "the sentence level alone, as there are no headings"
-)
 chapter.say(
-    f"On {chapter.notes}, DiscNet has a dev MAP of {structured:.3f} and BiGRU {plain:.3f}. The difference, {structured - plain:+.3f}, "
-    f"is the effect of {cause}, in one seed."
-    + " A GRU reads the heading's own words too, so even BiGRU can learn which section it is in."
-    * bool(types)
+    f"On {chapter.notes}, DiscNet has a dev [MAP](../book/notation.md#map) of {structured:.3f}, and the plain BiGRU "
+    f"{plain:.3f}. That is one run of each, so a small difference may be luck."
+    + ("" if types else " This corpus has no headings, so only the sentences can have made a difference.")
 )
 
 # %% [markdown]
-# On real cases neither part gives a clear gain. The intervals are wide, so a small one may be there.
+# Our study tests each of the two parts alone, on real cancer cases that have headings. Its scores are
+# [macro-F1](../book/notation.md#macro-f1), and each range in brackets is an
+# [interval](../book/notation.md#interval) that allows for luck.
+
+# %%
+chapter.claims("sections", "sentences")
+
+# %% [markdown]
+# FINDINGS08
+#
+# Why might section types add little? A BiGRU reads the words of each heading too, and can carry them in its
+# memory. So it may already know which section it is in. [A check on simulated notes](11_ablations.ipynb)
+# supports that: section types do nothing for a BiGRU there, but clearly help CAML, which sees only ten words
+# at a time.
 #
 # ## Limits
 #
-# - This is DiscNet as the paper describes it. The released code, which gave the published scores, differs
-#   in its equations, shuffles sections and sentences, and uses two thresholds. That variant is in the
-#   table `discnet-released` of [`icdbook study`](reference/study.md).
-# - The paper gives no stopping rule. The `paper` recipe takes the released code's: dev P@8 and P@15, with
-#   a patience of five epochs.
-# - Sentences end at full stops and at headings, so a list with no full stops is one sentence.
+# - This is DiscNet as its paper describes it. The authors' released code, which gave the published scores,
+#   [differs in several ways](../book/baselines.md#discnet-as-released).
+# - The paper writes equation 8 as a product of two matrices, which would score every code against every
+#   other. Only its diagonal makes sense, and that is what the authors' code takes.
+# - The paper gives no rule for when to stop training. The recipe `paper` takes that of the released code.
+# - We end a sentence at a full stop or a heading, so a list with no full stops is one sentence.
 #
 # ## Exercises
 #
-# **1.** Show that padding does not reach a short sequence's backward states.
+# **1.** The cell has made-up states for five tokens. Each has a forward memory, which is its place, and a
+# backward memory, which is ten times that. A sentence runs from token 1 to token 3. Which two numbers sum it
+# up, by equation 3?
 
 # %% tags=["solution"]
-layer, inputs = BiRecurrent(3, 2), torch.randn(2, 6, 3)
-together, alone = layer(inputs, np.array([6, 2])), layer(inputs[1:, :2], np.array([2]))
-print(torch.allclose(together[1, :2], alone[0], atol=1e-6))
+both_directions = torch.tensor([[[0, 0], [1, 10], [2, 20], [3, 30], [4, 40]]])
+# Your turn: summary = ...
+summary = boundary_states(both_directions, torch.tensor([[[1, 3]]]))[0, 0]
+
+chapter.check(summary, "01938a", "Give the forward one first. Where has each memory seen the whole sentence?")
+
+# %% [markdown] tags=["solution"]
+# The forward memory is taken at the last token, and the backward one at the first. The other way round, each
+# would have seen only one word of the sentence.
 
 # %% [markdown]
-# **2.** How many times shorter is the sentence GRU's input than the word GRU's, for a typical note?
+# **2.** The cell scores a typical note twice. Make the second copy one without headings, by joining
+# `text[section.body : section.end]` for all of `find_sections(text)`. Does the plain BiGRU notice?
 
 # %% tags=["solution"]
 text = typical_note(chapter.corpus).text
-(encoded,) = coder.encode([text])
-print(f"{len(encoded.words) / encoded.opens_sentence.sum():.1f}")
+# Your turn: changed = text
+changed = " ".join(text[section.body : section.end] for section in find_sections(text))
 
-# %% [markdown]
-# **3.** Delete a typical note's headings. Which of the two models changes its scores more?
-
-# %% tags=["solution"]
-bare = " ".join(text[section.body : section.end] for section in find_sections(text))
 for name in ("BiGRU", "DiscNet"):
-    before, after = runs[name].coder.scores([text, bare])
-    print(f"{name}: logits move by {np.abs(before - after).mean():.3f} on average")
+    before, after = runs[name].coder.scores([text, changed])
+    print(f"{name}: the scores move by {np.abs(before - after).mean():.3f} on average.")
+
+# %% [markdown] tags=["solution"]
+# If the corpus has headings, the scores of both models move. The BiGRU was never told about sections, but it
+# reads a heading like any other words. So the baseline is not as blind to structure as it sounds.
 
 # %% [markdown]
-# **4.** Change the model. A convolution sees only ten words at a time, so it can't remember a heading.
-# Give CAML section types, on the small simulated corpus of `chapter.practice`.
+# **3.** CAML sees only ten words at a time, so it can't remember a heading. Give it section types, with the
+# setting `section_types=100`. The cell's 300 simulated notes name many past illnesses that must not be coded.
 
 # %% tags=["solution"]
-for count in (0, 100):
-    trained = chapter.practice("caml", section_types=count)
-    print(f"{count} section types: dev MAP {trained.metrics['dev']['map']:.3f}")
+# Your turn: changes = {}
+changes = {"section_types": 100}
+
+chapter.practice_results({"CAML": chapter.practice("caml"), "Yours": chapter.practice("caml", **changes)})
+
+# %% [markdown] tags=["solution"]
+# Section types should help CAML, but you may well see no gain here, or a loss. With so few notes and epochs,
+# CAML has hardly learned which words name an illness, and one run's luck is as large as the effect. With
+# 1,000 notes and eight seeds [the gain is clear](11_ablations.ipynb). That does not conflict with this
+# chapter's result, which is about a BiGRU.
+
+# %% [markdown]
+# **4.** Change the model. The cell has a copy of the method for equation 3. Edit it so that the sentences are
+# searched as they are, with no second BiGRU to read them in order.
+
+
+# %% tags=["solution"]
+class MyDiscNet(DiscNet):
+    def read_sentences(self, both_directions, notes, *for_released_code):
+        sentences = self.sentence_projection(boundary_states(both_directions, notes.sentences))
+        # Your turn: return self.sentence_gru(sentences, notes.sentence_counts)
+        return sentences
+
+
+chapter.practice_results({"DiscNet": chapter.practice("discnet"), "Yours": chapter.practice(MyDiscNet)})
+
+# %% [markdown] tags=["solution"]
+# Expect the two lines to end close together. The first BiGRU has already carried context from sentence to
+# sentence, so the second has little left to add. A gap of 0.02 or so, either way, is within the luck of one
+# run on 300 notes.

@@ -9,22 +9,30 @@
 # %% [markdown]
 # # Reconciled Embedding
 #
-# A rare code has too few notes to learn a vector from, but it has a title. A common code has plenty of
-# notes, and clinicians seldom use its title's words. Reconciled Embedding (RE) {cite:p}`zhang2022` mixes
-# the two sources, with a gate for each code. **Do titles help, and is it the rare codes that gain?**
+# Suppose that only one training note has the code for *gout*. A model can hardly learn from one note which of
+# its thousand words mattered. But the code's [title](../book/notation.md#title) says *gout*, so the model
+# could simply look for that word. For a common code it is the other way round. There are plenty of notes to
+# learn from, and doctors write *HTN* where the title says *essential hypertension*.
+#
+# So there are two sources of knowledge about a code, and each suits different codes. Reconciled Embedding, or
+# [RE](../book/notation.md#re), is the second idea of [Zhang et al.
+# (2022)](https://aclanthology.org/2022.coling-1.254/). It builds each code's vector from both sources, and a
+# learned [gate](../book/notation.md#gate) decides how much of the title to use. **Do titles help, and does
+# the gate?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from lib import plots
@@ -43,66 +51,75 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# Equation numbers are the paper's. A BiGRU reads each title, and its two final states are projected to
-# $\tilde c$. Each code also has a free vector $u$. A gate $\gamma$ decides, in each dimension, how much
-# of the title gets through:
+# In [DiscNet](08_discnet.ipynb), each code has one vector $c$, with which it searches a note. RE makes that
+# vector from two others. A [BiGRU](../book/notation.md#bigru) reads the code's title, and sums it up in a
+# vector $\tilde c$. The code also has a vector $o$ of its own, which is learned from the notes alone.
+#
+# The gate $\gamma$ is a list of numbers between 0 and 1, one for each number of $\tilde c$. Where it is 1 the
+# title gets through, and where it is 0 the title is shut out. A small network works it out from both vectors:
 #
 # $$
-# \gamma = \sigma\big(\operatorname{ReLU}([\tilde c \,\Vert\, u] W_3) W_4\big) \tag{5}
+# \gamma = \sigma\big(\operatorname{ReLU}([\tilde c; o] W_3) W_4\big) \qquad (5)
 # $$
 #
+# The gated title is added to the code's own vector, and the sum is mixed and brought to a standard size. The
+# sign $\odot$ means multiplying number by number.
+#
 # $$
-# c = \operatorname{LayerNorm}\big(\tanh((\gamma \odot \tilde c + u) W_5)\big) \tag{6}
+# \begin{aligned}
+# z &= \gamma \odot \tilde c + o \\
+# c &= \operatorname{LayerNorm}\big(\tanh(z W_5)\big) && (6)
+# \end{aligned}
 # $$
 
 # %%
 chapter.source(ReconciledEmbedding.gates, ReconciledEmbedding.reconcile)
+chapter.file(ReconciledEmbedding)
 
 # %% [markdown]
 # ### One gate by hand
 #
-# Take two dimensions, with the paper's $\tilde c = (4, 7)$ and $u = (6, -1)$. Suppose that the gate's
-# last layer gives $(\ln 3, 0)$. Since $\sigma(\ln 3) = 3/4$ and $\sigma(0) = 1/2$, the gated title is
-# $(3, 3.5)$ and the sum is $(9, 2.5)$.
+# Take vectors of two numbers: the title is $(4, 7)$, and the code's own vector is $(6, -1)$. Suppose that the
+# gate is $(0.75, 0.5)$. The gated title is then $(3, 3.5)$, and the sum is $(9, 2.5)$.
 
 # %%
-described, own = torch.tensor([4.0, 7.0]), torch.tensor([6.0, -1.0])
-gate = torch.tensor([3.0, 1.0]).log().sigmoid()
-print("gate", gate.numpy().round(3), "sum", (gate * described + own).numpy().round(3))
+described, own, gate = np.array([4.0, 7.0]), np.array([6.0, -1.0]), np.array([0.75, 0.5])
+print(gate * described + own)
 
 # %% tags=["remove-input"]
 chapter.figure(
-    plots.gate_arrows(described.numpy(), gate.numpy(), own.numpy()),
-    "The paper's Figure 2, redrawn. The gate shortens the title's vector and turns it, but never out of its quadrant.",
+    plots.gate_arrows(described, gate, own),
+    "The same example as arrows, after the paper's Figure 2. Compare the grey arrow with the blue: the gate shortens "
+    "the title's vector, and turns it a little.",
     alt="Four arrows from the origin: the title, the gated title, the code's own vector, and their sum.",
 )
 
 # %% [markdown]
-# ### Keeping rare codes' gates open
+# ### A reward for rare codes' open gates
 #
-# A reward for open gates is added to the loss, weighted by how rare the code is. With $k_l$ training
-# notes for code $l$:
-#
-# $$
-# k'_l = \left(\frac{\max k - k_l}{\max k - \min k}\right)^{\tau}, \qquad
-# L_\text{reg} = -\frac{1}{L d} \sum_l k'_l \lVert \gamma_l \rVert^2 \tag{7}
-# $$
+# The authors want rare codes to rely on their titles. So they take a reward off the
+# [loss](../book/notation.md#loss) for every open gate, and make it larger the rarer the code is. A code with
+# $k$ training notes gets the weight $r$, which is 1 for the rarest code and 0 for the commonest:
 #
 # $$
-# \text{Loss} = \text{CrossEntropy} + \lambda L_\text{reg}, \qquad \tau = 1000, \quad \lambda = 10^{-4} \tag{9}
+# r = \left(\frac{k_\text{most} - k}{k_\text{most} - k_\text{fewest}}\right)^{\tau}
 # $$
 #
-# The paper prints equation 7 as a sum. Beside a mean cross-entropy that would be several hundred thousand
-# times too strong on MIMIC-III, and the authors' code takes the mean, as we do. $k'$ is close to
-# $\exp(-\tau (k - 1) / \max k)$, so $\tau$ only has a meaning for one size of corpus. The `small` and `sized`
-# recipes keep $\max k / \tau$ as it is on MIMIC-III. One of $n$ notes weighs $1/n$ in the cross-entropy, so they
-# keep $\lambda n$ the same too; unscaled, the reward would hardly move a gate.
+# $$
+# \text{reward} = \lambda \cdot \operatorname{mean}\big(r \, \gamma^2\big) \qquad (7, 9)
+# $$
+#
+# The mean is over all codes and all numbers of their gates. There are two settings: $\lambda$ (lambda) is the
+# strength of the reward, and the larger $\tau$ (tau) is, the more it is kept for the very rarest codes. The
+# paper has $\lambda = 0.0001$ and $\tau = 1000$.
 
 # %%
 chapter.source(rarity, ReconciledEmbedding.forward, DiscNetRe.loss)
 
 # %% [markdown]
 # ## Experiment
+#
+# We train DiscNet without and with RE. Then we score frequent and rare codes apart, to see which gain.
 
 # %%
 runs = {
@@ -116,86 +133,113 @@ chapter.results(runs)
 
 # %% tags=["remove-input"]
 run = runs["DiscNet + RE"]
-counts = np.array(run.labels.counts[0])
-tail_most, head_least = scaled_bands(counts)
+rare_at_most, frequent_from = scaled_bands(np.array(run.labels.counts[0]))
 bands = pd.DataFrame(
     {
-        band.title(): {
-            name: trained.metrics["dev"][f"macro_f1_harmonic_{band}"] for name, trained in runs.items()
-        }
-        for band in ("head", "body", "tail")
+        column: {name: trained.metrics["dev"][f"macro_f1_harmonic_{band}"] for name, trained in runs.items()}
+        for column, band in {"Frequent": "head", "Middling": "body", "Rare": "tail"}.items()
     }
 )
 chapter.learning_curves(runs)
 chapter.table(
     bands.rename_axis("Model"),
-    f"The same runs' harmonic dev macro-F1 by training count: {head_least} or more in the head, {tail_most} or fewer in the tail.",
+    f"The same runs' harmonic macro-F1 on dev. A frequent code has {frequent_from} training notes or more, and a rare "
+    f"one {rare_at_most} or fewer. Compare the two DiscNets in each column.",
+    chapter.corpus,
 )
 
 # %% [markdown]
-# On real cases, the stored study tells the titles from the gate, with five seeds.
-
-# %%
-chapter.claims("D13", "D15", "D16", "D18", "D19")
-
-# %% [markdown]
-# ## Reading
+# ## Findings
 
 # %% tags=["remove-input"]
 gain = bands.loc["DiscNet + RE"] - bands.loc["DiscNet"]
 chapter.say(
-    f"On {chapter.notes}, RE takes dev MAP from {runs['DiscNet'].metrics['dev']['map']:.3f} to {run.metrics['dev']['map']:.3f}. "
-    f"Macro-F1 changes by {gain['Head']:+.3f} in the head, {gain['Body']:+.3f} in the body and "
-    f"{gain['Tail']:+.3f} in the tail. This is one seed, and the tail's score rests on few examples."
+    f"On {chapter.notes}, RE takes dev [MAP](../book/notation.md#map) from {runs['DiscNet'].metrics['dev']['map']:.3f} "
+    f"to {run.metrics['dev']['map']:.3f}. Macro-F1 changes by {gain['Frequent']:+.3f} for frequent codes, "
+    f"{gain['Middling']:+.3f} for middling ones and {gain['Rare']:+.3f} for rare ones. That is one run of each, and the "
+    "rare codes' score rests on few examples."
 )
 
 # %% [markdown]
-# On real cases titles help clearly, and they help rare codes. But the commoner codes gain more, against
-# the paper's claim, and neither the learned gate nor its reward adds anything that we can measure.
+# RE is three things at once: the titles, the gate and the reward. Our study on real text tests each of them
+# alone. Its scores are [macro-F1](../book/notation.md#macro-f1), and each range in brackets is an
+# [interval](../book/notation.md#interval) that allows for luck.
+
+# %%
+chapter.claims("titles", "gate", "reward")
+
+# %% [markdown]
+# FINDINGS09
 #
 # ## Limits
 #
-# - A gain shows that titles help, not that the gate does. The controls, gates held open and a plain mean
-#   of the title's word vectors, are in the [ablations](11_ablations.ipynb).
-# - Under the [`small` and `sized` recipes](06_label_attention.ipynb) a title starts as the mean of its word vectors
-#   and $W_5$ as the identity. A few hundred notes are too few to learn that from a random start.
-# - Titles share the notes' word vectors. Their words outside the vocabulary are skipped, and at most 32
+# - A few hundred notes are too few to learn from scratch how to read a title. So under [the default
+#   recipe](../book/reference/recipes.md), which the live runs above have, a title starts as the mean of its
+#   word vectors. That is our help, and not part of RE. The study on MEDLINE goes without it.
+# - The paper prints the reward as a sum. That would be several hundred thousand times too strong, and the
+#   authors' code takes the mean, as we do.
+# - The published $\tau$ and $\lambda$ only have a meaning for a corpus of MIMIC-III's size, so our recipes
+#   scale them. A code with a given number of notes then gets about the same weight $r$ as it would there, and
+#   the reward is worth the same number of notes.
+# - Titles share the notes' word vectors. A word of a title that no note has is skipped, and at most 32 words
 #   are read.
 #
 # ## Exercises
 #
-# **1.** Plot $k'$ for MIMIC-III's counts, from 1 to 17,903, at the paper's three values of $\tau$.
+# **1.** In MIMIC-III the commonest code has 17,903 training notes, and the rarest has 1. What is the weight
+# $r$ of a code with 20 notes, at $\tau$ = 100, 1000 and 5000?
 
 # %% tags=["solution"]
-mimic = np.arange(1, 17_904)
-lines = {f"τ = {tau}": rarity(mimic, chapter.settings("discnet-re", tau=tau)) for tau in (100, 1000, 5000)}
-chapter.figure(
-    plots.curves(mimic, lines, "Training notes with the code", "Weight k′"),
-    "A smaller τ rewards the open gates of commoner codes.",
-    alt="Three curves that fall from 1 to 0, the one with the smallest τ last.",
+# Your turn: weights = ...
+weights = [((17_903 - 20) / (17_903 - 1)) ** tau for tau in (100, 1000, 5000)]
+
+chapter.check(weights, "f617df", "Give a list of three, by the formula for r.")
+
+# %% [markdown] tags=["solution"]
+# The fraction is 0.999, so it takes a huge power to move it. At $\tau = 100$ this code still counts as rare,
+# and at 5000 it gets almost no reward. So $\tau$ really says below how many notes a code is called rare.
+
+# %% [markdown]
+# **2.** In the worked example, what must the gate's second number be for the sum to point straight along the
+# first axis?
+
+# %% tags=["solution"]
+# Your turn: second_gate = ...
+second_gate = -own[1] / described[1]
+
+chapter.check(second_gate, "6474e1", "The sum's second number must be zero.")
+
+# %% [markdown] tags=["solution"]
+# A seventh of the title's 7 cancels the −1. No gate could make the sum point along the other axis, because
+# its first number always stays between 6 and 10. A gate can weaken a title, but never reverse it.
+
+# %% [markdown]
+# **3.** Change the model. The cell has a copy of the method for equation 5. Edit it to hold every gate open,
+# and then to hold every gate shut. Which change matters more?
+
+
+# %% tags=["solution"]
+class MyEmbedding(ReconciledEmbedding):
+    def gates(self, described, own):
+        if self.settings.gate == "open":
+            return torch.ones_like(own)
+        # Your turn: return self.gate(torch.cat([described, own], dim=1))
+        return torch.zeros_like(own)
+
+
+class MyDiscNet(DiscNetRe):
+    Reconciled = MyEmbedding
+
+
+chapter.practice_results(
+    {
+        "Learned gates": chapter.practice("discnet-re"),
+        "Open gates": chapter.practice("discnet-re", gate="open"),
+        "Yours": chapter.practice(MyDiscNet),
+    }
 )
 
-# %% [markdown]
-# **2.** Without scaling, what share of this corpus's codes would get a weight above 0.1? And with it?
-
-# %% tags=["solution"]
-for scaled in (False, True):
-    weights = rarity(counts, chapter.settings("discnet-re", scale_to_corpus=scaled))
-    print(f"scale_to_corpus={scaled}: {np.mean(weights > 0.1):.0%}")
-
-# %% [markdown]
-# **3.** In the worked example, which gate makes the sum point along the first axis? Could any gate make
-# it point along the second?
-
-# %% tags=["solution"]
-print(f"The second gate must be {-own[1] / described[1]:.3f}")
-print("No: the first coordinate stays between", own[0].item(), "and", (own + described)[0].item())
-
-# %% [markdown]
-# **4.** Change the model. Hold every gate open, on the small simulated corpus of `chapter.practice`. Is
-# it the titles or the gate that matters?
-
-# %% tags=["solution"]
-for gate_kind in ("learned", "open"):
-    trained = chapter.practice("discnet-re", gate=gate_kind, gate_penalty=0)
-    print(f"{gate_kind}: dev MAP {trained.metrics['dev']['map']:.3f}")
+# %% [markdown] tags=["solution"]
+# This solution shuts the gates, and the setting `gate="open"` gives the other case. Open gates score about
+# the same as learned ones, while shut gates lose the titles and fall behind. So on these simulated notes it
+# is the titles that matter, and not the gate.

@@ -9,30 +9,33 @@
 # %% [markdown]
 # # Pretrained encoders
 #
-# The models so far learn their language from the training notes alone. A {term}`pretrained encoder` has
-# read far more text before it meets a note, so it may already know that *renal* and *kidney* mean the same.
-# Since 2022 the field's standard coder has been such an encoder under label attention: PLM-ICD
-# {cite:p}`huang2022`. **Do titles and the tree of codes still help, once a model has a pretrained encoder?**
+# The models so far learn their language from the training notes alone. A [pretrained
+# encoder](../book/notation.md#pretrained-encoder) has read far more text before it meets a note, so it may
+# already know that *renal* and *kidney* mean the same. Since 2022 the field's standard model has been such an
+# encoder under [label attention](06_label_attention.ipynb). It is called PLM-ICD, and is by [Huang et al.
+# (2022)](https://aclanthology.org/2022.clinicalnlp-1.2/). **Do titles and the tree of codes still help, once
+# a model has a pretrained encoder?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 pretrained = None  # To train live: "default", or an encoder's name or folder. It may be downloaded.
 
 # %% tags=["remove-input"]
 from lib import plots
 from lib.analysis.examples import surest_code, typical_note
 from lib.book.chapter import Chapter
-from lib.models.plm_icd import PlmIcd
+from lib.models.plm_icd import CHANCE_MATCH, TITLE_IN_QUERY, TITLE_IN_WEIGHT, PlmIcd
 from lib.nn.inputs import Notes
 from lib.nn.segments import Segments
 from lib.study.pretrained import DEFAULT, comparison, costs
@@ -47,23 +50,24 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# An encoder has a fixed vocabulary of {term}`pieces <piece>`. A common word is one piece, and a rare one such
-# as *nephrolithiasis* is several. For each piece the encoder gives a vector, its *state*, which depends on the
-# pieces around it.
+# A pretrained encoder has a fixed vocabulary of [pieces](../book/notation.md#piece). A common word is one
+# piece, and a rare one such as *nephrolithiasis* is several. For each piece the encoder gives a vector, its
+# *state*, which depends on the pieces around it.
 
 # %% tags=["remove-input"]
 chapter.figure(
     plots.diagrams.plm_icd(),
-    "PLM-ICD. The two bold boxes are not part of it as published: they are the ideas of our two papers.",
+    "PLM-ICD, from top to bottom. The two bold boxes are not part of it as published: they are the ideas of our two papers.",
     alt="A note is cut into segments, which an encoder reads one by one. Label attention reads all their states.",
 )
+chapter.file(PlmIcd)
 
 # %% [markdown]
 # ### Reading in segments
 #
-# Most encoders take at most 512 pieces, and a discharge summary has thousands. PLM-ICD therefore cuts the
-# note into *segments* of 128 pieces, encodes each one alone, and joins the states again. A piece sees only
-# its own segment, but attention sees them all.
+# Most encoders take at most 512 pieces, and a hospital note has thousands. PLM-ICD therefore cuts the note
+# into *segments* of 128 pieces, encodes each one alone, and joins the states again. A piece sees only its own
+# segment, but attention sees them all.
 
 # %%
 chapter.source(Segments.forward)
@@ -71,13 +75,16 @@ chapter.source(Segments.forward)
 # %% [markdown]
 # ### Attention
 #
-# The rest is [label attention](06_label_attention.ipynb), in LAAT's form. Code $l$ compares its query $u_l$
-# with a projection of each state $h_t$, and is scored on the weighted mean of the states:
+# The rest is label attention, with one small change. Code $l$ does not compare its query $u_l$ with a state
+# $h_t$ itself, but with a learned view of it. It is then scored on the weighted mean of the states, as
+# before:
 #
 # $$
-# \alpha_{lt} = \operatorname{softmax}_t\big(u_l \cdot \tanh(W h_t)\big), \qquad
-# v_l = \sum_t \alpha_{lt} h_t, \qquad
-# \hat y_l = \sigma(\beta_l \cdot v_l + b_l).
+# \begin{aligned}
+# \alpha_{lt} &= \operatorname{softmax}_t\big(u_l \cdot \tanh(W h_t)\big) \\
+# v_l &= \sum_t \alpha_{lt} h_t \\
+# \hat y_l &= \sigma(\beta_l \cdot v_l + b_l)
+# \end{aligned}
 # $$
 
 # %%
@@ -86,14 +93,14 @@ chapter.source(PlmIcd.forward)
 # %% [markdown]
 # ### The two papers' ideas, as settings
 #
-# **Titles** (`titles=true`). A rare code has too few notes to learn a query from. But the encoder can read the
-# code's title, and the mean of the title's states, $\tilde c_l$, lies near the states of words that mean the
-# same. So we add $\tilde c_l$, through a learned projection, to both $u_l$ and $\beta_l$. This is the idea of
-# [Reconciled Embedding](09_reconciled_embedding.ipynb), without its gate.
+# **Titles** (`titles=true`). A rare code has too few notes to learn a query from. But the encoder can read
+# the code's [title](../book/notation.md#title), and the mean of the title's states lies near the states of
+# words that mean the same. So we add that mean, through a learned matrix, to both $u_l$ and $\beta_l$. This
+# is the idea of [Reconciled Embedding](09_reconciled_embedding.ipynb), without its gate.
 #
 # **Ancestors' heads** (`levels=3`). As in [Ontological Attention](07_ontological_attention.ipynb), a code's
-# parent and grandparent read the note too. They are trained to find their own families, and the code is also
-# scored on what they found.
+# [parent](../book/notation.md#parent) and grandparent search the note too. They are trained to find their own
+# families, and the code is also scored on what they found.
 
 # %%
 chapter.source(PlmIcd.node_vectors)
@@ -102,41 +109,43 @@ chapter.source(PlmIcd.node_vectors)
 # ### Frozen or fine-tuned
 #
 # As published, the encoder is *fine-tuned*: it is trained along with the attention. That is the default on a
-# GPU. On a CPU it is slow, so there the default is a *frozen* encoder, which stays as it is. Its states never
-# change, so they are worked out once and kept in [the cache](rerun.md#what-is-kept-and-where) for every later
-# epoch and run. `--set frozen=false` or `--set frozen=true` overrides the default.
+# graphics card. On an ordinary processor it is slow, so there the default is a *frozen* encoder, which stays
+# as it is. Its states never change, so they are worked out once and
+# [kept](../book/rerun.md#what-is-kept-and-where) for every later run. `--set frozen=false` or `--set
+# frozen=true` overrides the default.
 #
-# The recipe `paper` has the published settings. The other recipes help a small encoder in three ways, which we
-# chose on the dev split of CodiEsp's English translation. They scale every state to one length, and add to
-# each the mean of its neighbours, so that it stands for a phrase. They also give each segment its own start
-# and end markers, and shorten it to 32 pieces. The default recipe, `sized`, turns titles on.
+# The [recipe](../book/notation.md#recipe) `paper` has the published settings. The other recipes help a small
+# encoder in three ways, which we chose on the dev split of CodiEsp's English translation. They scale every
+# state to one length. They add to each state the mean of its neighbours, so that it stands for a phrase. And
+# they shorten a segment to 32 pieces, with its own start and end markers. The default recipe also turns
+# titles on.
 
 # %%
-chapter.source(PlmIcd.read)
+chapter.source(PlmIcd.read, folded=True)
 
 # %% [markdown]
 # ## Experiment
 #
-# Our encoders are small and general. For English and Spanish the default is `all-MiniLM-L6-v2`, with six
-# layers, and for other languages `paraphrase-multilingual-MiniLM-L12-v2`. Both were trained so that sentences with the same
-# meaning get similar states, which is just what matching a title needs. The published systems use larger
-# encoders that were pretrained on medical text, so these scores say nothing about theirs.
+# Our encoders are small and general. For English and Spanish the default is `all-MiniLM-L6-v2`, and for other
+# languages `paraphrase-multilingual-MiniLM-L12-v2`. Both were trained so that sentences with the same meaning
+# get similar states, which is just what matching a title needs. Published systems use larger encoders that
+# have read medical text, so these scores say nothing about theirs.
 #
-# Every score here is on a dev split, which also chose each run's best epoch. Each row changes one thing in the
-# first row, but for DiscNet+RE, which is another model.
+# Every score here is a [MAP](../book/notation.md#map) on a dev split, which also chose each run's best epoch.
+# Each row changes one thing in the first row, but for DiscNet+RE, which is another model. A range in brackets
+# is a 95% [interval](../book/notation.md#interval).
 
 # %% tags=["remove-input"]
 chapter.table(
     comparison("codiesp-d-en", "Without titles", "With ancestors' heads", "DiscNet+RE"),
-    "Stored: CodiEsp-D in English translation, with 500 training cases. The 95% intervals are over notes and seeds.",
+    "With 500 training cases. Look at how far the second row falls. The intervals are over notes and seeds.",
+    "CodiEsp-D in English",
 )
-chapter.table(
-    comparison("medline"),
-    "Stored: MEDLINE, with over 10,000 training abstracts.",
-)
+chapter.table(comparison("medline"), "With over 10,000 training abstracts.", "MEDLINE")
 chapter.table(
     comparison("codiesp-d", "The multilingual encoder", "DiscNet+RE"),
-    "Stored: CodiEsp-D in Spanish, where the default is still the English encoder. The 95% intervals are over notes.",
+    "In Spanish, where the default is still the English encoder. The intervals are over notes.",
+    "CodiEsp-D",
 )
 
 # %% [markdown]
@@ -146,24 +155,26 @@ chapter.table(
 variants = ("Fine-tuned", "Encoder e5-small-v2", "States not scaled", "No neighbours", "Segments of 128")
 chapter.table(
     comparison("codiesp-d-en", *variants),
-    "Stored: CodiEsp-D in English translation. Each difference is from the default with the same seed, and its 95% interval is over notes.",
+    "Each difference is from the default with the same seed, and its interval is over notes.",
+    "CodiEsp-D in English",
 )
 timed = {
     "CodiEsp, frozen": ("codiesp-d-en", DEFAULT, 0),
-    "CodiEsp, frozen, a second seed with the states in the cache": ("codiesp-d-en", DEFAULT, 1),
+    "CodiEsp, frozen, a second seed with the states kept": ("codiesp-d-en", DEFAULT, 1),
     "CodiEsp, fine-tuned": ("codiesp-d-en", "Fine-tuned", 0),
     "MEDLINE, frozen": ("medline", DEFAULT, 0),
 }
 chapter.table(
     costs(timed),
-    "Stored: processor time of training and of scoring dev, on one core of an AMD EPYC with AVX-512, in float32.",
+    "The time to train and to score dev, on one core of an AMD EPYC with AVX-512, in float32.",
+    "CodiEsp-D in English, and MEDLINE",
 )
 
 # %% [markdown]
-# ### Live run
+# ### Training one yourself
 #
-# This book downloads no model unless you ask. To train one here, set the parameter `pretrained` at the top of
-# this notebook to `"default"`, or use the command:
+# This book downloads no encoder unless you ask. To train one here, set the parameter `pretrained` at the top
+# of this notebook to `"default"`, or use the command:
 #
 # ```bash
 # icdbook train plm-icd codiesp-d-en --out run
@@ -171,23 +182,24 @@ chapter.table(
 # ```
 
 # %% tags=["remove-input"]
+encoder = "" if pretrained == "default" else pretrained
 if pretrained:
-    run = chapter.run("plm-icd", pretrained="" if pretrained == "default" else pretrained)
+    run = chapter.run("plm-icd", pretrained=encoder)
     chapter.results({"CAML": chapter.run("caml"), "PLM-ICD": run})
     note = typical_note(chapter.corpus, "dev")
     with chapter.quoting():
         code = surest_code(run, note)
         spans, weights = run.coder.explain(note.text, [code])
         about = f"{code} ({chapter.corpus.system.title(code)})"
-        caption = f"PLM-ICD's attention for {about}. A word has the sum of its pieces' weights."
+        caption = f"Where PLM-ICD looks for {about}. A word has the sum of its pieces' weights."
         chapter.note(note.text, caption, spans, attention=weights[0, 0])
 
 # %% [markdown]
-# `make` installs the library `transformers`, which this model needs; elsewhere, use
-# `pip install ".[pretrained]"`. An encoder is downloaded once, and no code from its repository is ever run. A
-# run records the encoder's *revision*, which names its exact files, and says so if that revision can't be had.
+# This model needs the library `transformers`. `make` installs it, and so does `pip install ".[pretrained]"`.
+# An encoder is downloaded once, and no code that comes with it is ever run. A run keeps the encoder's
+# *revision*, which names its exact files, and says so if that revision can't be had.
 #
-# For real work, and with a GPU, try an encoder that has read medical text. We could not test these:
+# For real work, and with a graphics card, try an encoder that has read medical text. We could not test these:
 #
 # | Language | Name on the Hugging Face hub |
 # |---|---|
@@ -195,62 +207,102 @@ if pretrained:
 # | English, from clinical notes | `emilyalsentzer/Bio_ClinicalBERT`, `UFNLP/gatortron-base` |
 # | Spanish | `PlanTL-GOB-ES/roberta-base-biomedical-clinical-es` |
 #
-# ## Reading
+# ## Findings
 #
-# **Titles still matter, and by a lot.** On 500 cases a frozen encoder without them is behind DiscNet+RE, and with
-# them it is ahead. Knowing the language does not tell a model what a rare code means, but the title does.
+# **Titles still matter, and by a lot.** On 500 cases a frozen encoder without them is behind DiscNet+RE, and
+# with them it is ahead. Knowing the language does not tell a model what a rare code means, but the title
+# does.
 #
-# **We could not measure a gain from ancestors' heads.** On these cases the interval rules out more than 0.01 of
-# MAP either way. We did not test either idea with a fine-tuned encoder, or on a larger corpus.
+# **We could not measure a gain from ancestors' heads.** On these cases the interval rules out more than 0.01
+# of MAP either way. We did not test either idea with a fine-tuned encoder, or on a larger corpus.
 #
-# Fine-tuning this small encoder on 500 cases did not pay. With the one rate that we tried, it took fourteen times
-# as long, needed about 11 GB of memory where a frozen run needs about 2, and scored a little lower. On MEDLINE the
-# frozen model is above the 0.553 that [DiscNet+RE reached there](18_cost.ipynb), with one seed of each.
+# Fine-tuning this small encoder on 500 cases did not pay. With the one learning rate that we tried, it took
+# fourteen times as long, needed about 11 GB of memory where a frozen run needs about 2, and scored a little
+# lower. On MEDLINE the frozen model is above the 0.553 that [DiscNet+RE reached there](18_cost.ipynb), with
+# one seed of each.
 #
-# On Spanish cases neither encoder keeps up with DiscNet+RE. The English one is even the better of the two, perhaps
-# because the note and the title spell a medical word with the same pieces, whether or not the encoder knows the
-# word. So it is the default for Spanish as well. We have tested no other language.
+# On Spanish cases neither encoder keeps up with DiscNet+RE. The English one is even the better of the two,
+# perhaps because the note and the title spell a medical word with the same pieces, whether or not the encoder
+# knows the word. So it is the default for Spanish as well. We have tested no other language.
 #
 # ## Limits
 #
 # - Our help was chosen on the first table's dev split, so that table flatters PLM-ICD a little. Nothing was
 #   chosen on MEDLINE.
-# - Our encoders may have met MEDLINE's abstracts, without their headings, when they were pretrained. An encoder
+# - Our encoders may have met MEDLINE's abstracts, without their codes, when they were pretrained. An encoder
 #   that was pretrained on MIMIC has likewise met its test notes.
 # - We keep the epoch that is best on dev, where the published code keeps the last.
-# - Like the papers' models, it gives only codes that a training note has. On 500 notes
-#   [the evidence coder](17_evidence_coder.ipynb) is still far ahead.
+# - Like the papers' models, it gives only codes that a training note has. On 500 notes [the evidence
+#   model](17_evidence_coder.ipynb) is still far ahead.
 #
 # ## Exercises
 #
-# **1.** A note of ten pieces is read in segments of four. The stand-in encoder below gives every piece the sum
-# of its segment. What states come out, and which pieces can affect the fifth?
+# **1.** A note has ten pieces, with the numbers 1 to 10, and is read in segments of four. The stand-in
+# encoder in the cell gives every piece the sum of its segment. What state does the fifth piece get?
 
 
-# %%
+# %% tags=["solution"]
 def sum_of_segment(pieces, lengths):
     return pieces.sum(dim=1, keepdim=True).expand_as(pieces)[..., None].float()
 
 
+reading = Segments(sum_of_segment, length=4, width=1)
 ten_pieces = Notes(torch.arange(1, 11)[None], None, np.array([10]), None, None)
+# Your turn: fifth_state = ...
+fifth_state = reading(ten_pieces).ravel()[4]
 
-# %% tags=["solution"]
-print(Segments(sum_of_segment, length=4, width=1)(ten_pieces).ravel().tolist())
-print("Only pieces 5 to 8 affect the fifth. So a 'no' in piece 4 could not deny a finding in piece 5.")
+chapter.check(
+    fifth_state, "972975", "Which pieces are in its segment? `reading(ten_pieces)` gives all the states."
+)
 
-# %% [markdown]
-# **2.** A frozen state has 384 numbers of two bytes each. How much room would the states of 47,719 notes of
-# 2,500 pieces take? The cache holds 10 GB by default. What happens to the rest?
-
-# %% tags=["solution"]
-print(f"{47_719 * 2500 * 384 * 2 / 1e9:.0f} GB.")
-print("What does not fit is encoded again in every epoch. That costs time, but changes no score.")
+# %% [markdown] tags=["solution"]
+# Its segment has the pieces 5 to 8, and no other piece can affect it. So if piece 4 were *no*, it could not
+# deny a finding in piece 5. That is the price of reading in segments.
 
 # %% [markdown]
-# **3.** Inside an encoder, every piece of a segment is compared with every other. How many comparisons does a
-# note of 3,072 pieces need if it is read whole, and how many in segments of 128?
+# **2.** Inside an encoder, every piece of a segment is compared with every other. A note has 3,072 pieces.
+# How many times as many comparisons does it take to read it whole as to read it in segments of 128?
 
 # %% tags=["solution"]
-whole, in_segments = 3072**2, 3072 // 128 * 128**2
-print(f"{whole:,} against {in_segments:,}, which is {whole // in_segments} times fewer.")
-print("With segments, the work grows only as fast as the note does.")
+# Your turn: times_as_many = ...
+times_as_many = 3072**2 / (3072 / 128 * 128**2)
+
+chapter.check(times_as_many, "eb7eed", "A stretch of n pieces takes n × n comparisons.")
+
+# %% [markdown] tags=["solution"]
+# Read whole, the work grows with the square of the note's length. In segments it grows only as fast as the
+# note does, so the saving equals the number of segments.
+
+# %% [markdown]
+# **3.** Change the model. The cell has a copy of the method that adds the titles. Edit it so that a title
+# helps a code to search the note, but not to judge what it has found. The cell trains only if you set the
+# parameter `pretrained`, because that downloads an encoder.
+
+
+# %% tags=["solution"]
+class MyPlmIcd(PlmIcd):
+    def node_vectors(self, nodes):
+        queries, weights = (
+            nodes.of(self.level_queries[nodes.level]),
+            nodes.of(self.level_weights[nodes.level]),
+        )
+        biases = nodes.of(self.biases[nodes.level])
+        if not self.settings.titles:
+            return queries, weights, biases
+        titles = nodes.of(self.get_buffer(f"titles_{nodes.level}"))
+        queries = queries + TITLE_IN_QUERY * self.title_to_query(titles)
+        # Your turn: weights = weights + TITLE_IN_WEIGHT * self.title_to_weight(titles)
+        weights = weights + 0 * TITLE_IN_WEIGHT * self.title_to_weight(titles)
+        return queries, weights, biases - CHANCE_MATCH
+
+
+if pretrained:
+    models = {"PLM-ICD": "plm-icd", "Yours": MyPlmIcd}
+    chapter.practice_results(
+        {name: chapter.practice(model, pretrained=encoder) for name, model in models.items()}
+    )
+
+# %% [markdown] tags=["solution"]
+# The query finds the words that are most like the title, but every note has some such words. Only the output
+# weight can say whether they are alike enough. Without the title there, a rare code has to learn that from
+# its one or two notes, so expect a lower score.

@@ -9,21 +9,25 @@
 # %% [markdown]
 # # Benchmark
 #
-# Each paper compares its model with numbers that others published, under other thresholds and other
-# averages. **How do the models compare when all are trained and scored in one way?**
+# A paper usually compares its model with scores that others have published. But those others cut up the text
+# in their own way, chose their own [threshold](../book/notation.md#threshold) and took their own kind of
+# average, and [each of those moves a score](05_metrics.ipynb). A *benchmark* removes such differences, by
+# running every model through the same code. **How do the models compare when all are trained and scored in
+# one way?**
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from lib.book.chapter import Chapter
@@ -33,6 +37,7 @@ from lib.study.intervals import paired_interval
 from lib.study.stored import stored_table
 from lib.study.summaries import jackknife
 
+import numpy as np
 import pandas as pd
 
 chapter = Chapter(
@@ -42,54 +47,68 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# Every choice is made on dev, and the test split is scored afterwards. Each network gets the same
-# [`small` recipe](06_label_attention.ipynb), and four trials of its rates and dropout. It keeps the trial
-# with the best dev MAP on CodiEsp-D. BiGRU, DiscNet and DiscNet+RE are compared with each other in the
-# [ablations](11_ablations.ipynb), so they share the trial with the best mean.
+# ### The same chance for every model
+#
+# A model that its authors have tuned for weeks will beat one that was run once. So every network gets the
+# same [recipe](../book/notation.md#recipe), and the same four tries at its learning rates and
+# [dropout](../book/notation.md#dropout). It keeps the one with the best dev [MAP](../book/notation.md#map),
+# and only then do we look at its test score.
 
 # %% tags=["remove-input"]
 tried = stored_table("codiesp-d", "trials").scores
 chapter.table(
     trials.by_model(tried).assign(Chosen=pd.Series(trials.winners(tried))),
-    "Stored study: dev MAP on CodiEsp-D, one seed. Faster tables have twice the usual rate, faster layers three times, and more dropout is 0.4 for 0.2.",
+    "Dev MAP in each of the four tries, with one seed. Most models move little from one to the next. The three of "
+    "DiscNet's family are compared with each other later, so they share the try with the best mean.",
+    "CodiEsp-D",
 )
 
 # %% [markdown]
-# A difference between two models can be chance in two ways: another sample of notes, or another seed,
-# might reverse it. The intervals cover both.
+# ### Telling a gain from luck
+#
+# Suppose that one model scores 0.43 and another 0.42. That gap could be luck in two ways. Other test notes
+# might have favoured the second model. And training starts from random weights, so another
+# [seed](../book/notation.md#seed) gives another score.
+#
+# We measure both. For the seeds, we train each model several times. For the notes, we divide them into twenty
+# groups, and see how much the gap moves when each group in turn is left out. Together these give an
+# [interval](../book/notation.md#interval), such as +0.010 (−0.005 to +0.025). It is made so that it holds the
+# true gap 95 times in 100. If it includes zero, as this one does, we can't say which model is better.
 
 # %%
-chapter.source(paired_interval)
+chapter.source(paired_interval, folded=True)
 
 # %% [markdown]
 # ## Experiment
 #
 # ### CodiEsp-D
 #
-# Spanish case reports, coded in ICD-10: 500 to train on, 250 for dev and 250 for test. The papers' models
-# have five seeds and the others three.
+# These are Spanish case reports with their diagnoses: 500 to train on, 250 for dev and 250 for test. The
+# models that this book has not described are on [the page of baselines](../book/baselines.md).
 
 # %% tags=["remove-input"]
 chapter.figure(
     benchmark_figure("codiesp-d"),
-    "Stored study: test MAP on CodiEsp-D, with the standard deviation over seeds.",
+    "Test MAP of every model. The black lines show how much the seeds differ, as a standard deviation. Look at the step "
+    "between the top four and the rest: those four search the note with the codes' titles.",
     alt="Bars of test MAP for fourteen models, from the best down to the frequency baseline.",
+    source="CodiEsp-D",
 )
-chapter.stored_table("codiesp-d", "benchmark")
+chapter.stored_table("codiesp-d", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 
 # %% [markdown]
 # ### Cantemist
 #
-# Spanish oncology cases, coded in ICD-O: 501 to train on, 500 for dev and 300 for test. They have section
-# headings, which CodiEsp lacks. A few codes are on most cases, so even `frequency` ranks well.
+# These are Spanish cancer cases: 501 to train on, 500 for dev and 300 for test. A few codes are on most
+# cases, so even `frequency` ranks well.
 
 # %%
-chapter.stored_table("cantemist", "benchmark")
+chapter.stored_table("cantemist", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 
 # %% [markdown]
-# ### Live runs
+# ### This copy's corpus
 #
-# This is the one chapter of live runs that looks at the test split.
+# This is the only chapter whose live runs are scored on the test split.
 
 # %%
 models = ["frequency", "tfidf", "caml", "ontological", "discnet-re"]
@@ -97,68 +116,91 @@ runs = {model: chapter.run(model) for model in models}
 chapter.results(runs, split="test")
 
 # %% [markdown]
-# ### The papers' own tables
-#
-# DiscNet's Table 2 has its eight baselines at two limits on a note's length. Falis's Table 2 stops
-# training on macro-F1, and Table 3 on micro-F1.
+# You can also make the papers' own tables of baselines.
 
 # %%
 chapter.study_table("discnet-2", "falis-2", "falis-3")
 
 # %% [markdown]
-# ## Reading
+# ## Findings
 #
-# On CodiEsp-D, DiscNet with Reconciled Embedding ranks codes best. What sorts the field is whether a
-# model reads the codes' titles: the three next best all do, and DR-CAML and MVC-RLDA each beat their twin
-# that does not. Ontological Attention is the best or nearly the best of those that don't. On Cantemist
-# the order of the three networks is the same, and CAML does about as well as counting words.
-
-# %% tags=["remove-input"]
-scores = pd.Series({model: run.metrics["test"]["map"] for model, run in runs.items()})
-chapter.say(
-    f"Of the live runs on {chapter.notes}, `{scores.idxmax()}` has the highest test MAP, {scores.max():.3f}. Against `tfidf`, "
-    f"Ontological Attention is at {scores['ontological'] - scores['tfidf']:+.3f} and DiscNet with Reconciled "
-    f"Embedding at {scores['discnet-re'] - scores['tfidf']:+.3f}. One seed gives no interval, so read the "
-    "order of close scores as unknown."
-)
-
-# %% [markdown]
+# **On CodiEsp-D, DiscNet with Reconciled Embedding ranks codes best.** What sorts the field is whether a
+# model uses the codes' titles. The three next best all search with them. DR-CAML and MVC-RLDA use titles more
+# weakly, and each still beats its twin that does not, though both our papers found that this did not help
+# CAML on MIMIC-III. With few notes, nearly any use of titles pays.
+#
+# Ontological Attention is the best, or nearly the best, of the models that ignore titles. On Cantemist the
+# three networks come in the same order, and CAML does about as well as counting words.
+#
+# These tables leave two things unequal, which the limits name. So they give a first look at whether
+# [DiscNet](19_scorecard.ipynb#discnet) and [Ontological Attention](19_scorecard.ipynb#ontological-attention)
+# beat their baselines, and decide neither question.
+#
 # ## Limits
 #
+# - In the stored tables, each model reads its own paper's [tokens](../book/notation.md#token). Only DiscNet's
+#   family reads [lemmas](../book/notation.md#lemma), so some of its lead may come from that.
+# - Those runs were stopped after fifteen epochs at most. LAAT, MVC and ISD were still improving then, and
+#   DiscNet was not.
 # - A model called "-style" rests on equations that we could not check against its paper. Its score says
 #   nothing about that paper.
-# - The recipe was worked out with CAML and the two papers' models. Four trials may not make up for that
-#   in the other baselines.
+# - Our recipe was worked out with CAML and the two papers' models, and four tries may not make up for that in
+#   the others. It also starts the title encoders of DR-CAML and MVC-RLDA from the mean of the title's word
+#   vectors, which may help them more than their published form would.
 # - The intervals hold for this training set. They do not cover training on other notes.
-# - Cantemist's official splits have three texts in more than one split. We keep them, as the shared task
-#   did.
-# - With many comparisons, about one interval in twenty will miss.
+# - Cantemist's official splits have three texts in more than one split. We keep them, as the contest did.
 #
 # ## Exercises
 #
-# **1.** Does the order of the live runs depend on the metric? Rank them by MAP, by micro-F1, and by
-# micro-F1 at a threshold of 0.5.
+# **1.** The cell ranks the live runs by MAP. Add the metrics `"micro_f1"` and `"micro_f1_at_half"`, which has
+# a threshold of 0.5 in place of the tuned one. Does the order hold?
 
 # %% tags=["solution"]
-metrics = pd.DataFrame({model: run.metrics["test"] for model, run in runs.items()}).T
-ranks = metrics[["map", "micro_f1", "micro_f1_at_half"]].rank(ascending=False, method="min").astype(int)
-chapter.table(ranks.rename_axis("Model"), "Ranks of the live runs on the test split.")
+# Your turn: metrics = ["map"]
+metrics = ["map", "micro_f1", "micro_f1_at_half"]
+
+scores = pd.DataFrame({model: run.metrics["test"] for model, run in runs.items()}).T[metrics]
+ranks = scores.rank(ascending=False, method="min").astype(int).rename_axis("Model")
+chapter.table(
+    ranks, "Each live run's place on the test split. Look for a row whose place changes.", chapter.corpus
+)
+
+# %% [markdown] tags=["solution"]
+# Models that are far apart keep their order, and close ones may swap. A fixed threshold of 0.5 also rewards a
+# model whose scores happen to run high, as class weights make them do. So the metric has to be chosen before
+# the results are seen.
 
 # %% [markdown]
-# **2.** How far is each model's test micro-F1 from its dev micro-F1? Why would you expect dev to be a
-# little higher?
+# **2.** You compare twenty pairs of models that are in truth equally good, each with a 95% interval. If the
+# comparisons are independent, what is the chance that at least one interval leaves out zero?
 
 # %% tags=["solution"]
-for model, run in runs.items():
-    print(f"{model}: {run.metrics['test']['micro_f1'] - run.metrics['dev']['micro_f1']:+.3f}")
-print("The epoch and the threshold were chosen on dev. The splits' own difficulty can outweigh that.")
+# Your turn: chance = ...
+chance = 1 - 0.95**20
+
+chapter.check(chance, "574771", "First find the chance that all twenty are right.")
+
+# %% [markdown] tags=["solution"]
+# It is more likely than not that one comparison looks like a discovery. That is why [our
+# study](19_scorecard.ipynb) asks only twelve questions, fixes them beforehand, and widens its intervals for
+# their number.
 
 # %% [markdown]
-# **3.** Pairing pays because a hard note is hard for every model. Compare the spread of two models'
-# leave-one-group-out MAP with the spread of their difference.
+# **3.** The cell has two models' MAP with each group of notes left out in turn. It measures how much the
+# first model's score moves. Change it to measure how much the *difference* between the two moves.
 
 # %% tags=["solution"]
 first, second = (
-    pd.Series(jackknife(runs[model], chapter.corpus, "test")["map"][1:]) for model in ("caml", "ontological")
+    np.array(jackknife(runs[model], chapter.corpus, "test")["map"][1:]) for model in ("caml", "ontological")
 )
-print(f"unpaired {(first.var() + second.var()) ** 0.5:.4f}, paired {(first - second).std():.4f}")
+# Your turn: moving = first
+moving = first - second
+
+print(
+    f"It moves by {moving.std():.4f}. Two unrelated scores would differ by {np.hypot(first.std(), second.std()):.4f}."
+)
+
+# %% [markdown] tags=["solution"]
+# A note that is hard for one model is usually hard for the other, so much of the luck cancels in the
+# difference. That is why we compare two models on the same notes, and never by asking whether their separate
+# intervals overlap.

@@ -9,30 +9,34 @@
 # %% [markdown]
 # # Ablations
 #
-# A model with a new part and a better score has not shown that the part is the cause. An ablation removes
-# one part and keeps all else. **Which parts of the two models matter?**
+# A new model usually has several new parts. If it scores well, we still do not know which of them did the
+# work. An [ablation](../book/notation.md#ablation) finds out, by taking away one part and keeping everything
+# else the same. **Which parts of the two models matter?**
+#
+# This chapter has the full tables. [The scorecard](19_scorecard.ipynb) draws the verdicts from them.
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
-import dataclasses
-
 from lib.book.chapter import Chapter
 from lib.study.scorecard import controls
 from lib.study.tables import TABLES
 
 import pandas as pd
+
+COLUMNS = ["MAP", "Macro-F1"]
 
 chapter = Chapter(
     corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
@@ -41,91 +45,104 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# An ablation here is one changed setting, never a copied class. So two rows of a table share every line
-# of code but the part in question. A table is a list of such changes:
+# An ablation is only as good as its "everything else". So here it is one changed setting, and never a second
+# copy of the code. Two rows of a table share their tokens, their word vectors, their rule for stopping and
+# every line of code, but for the part in question. A table is just a list of such changes:
 
 # %% tags=["remove-input"]
 table = TABLES["falis-4"]
 changes = [", ".join(f"{key}={value}" for key, value in row.changes.items()) for row in table.rows]
 chapter.table(
     pd.DataFrame({"Row": [row.label for row in table.rows], "Changed settings": changes}),
-    "The rows of Falis's Table 4, and the label regularisation that the paper mentions in its text.",
+    "The ablations of Ontological Attention. Label regularisation pulls each code's query towards its title.",
 )
 
 # %% [markdown]
+# Each table below is followed by the differences between its rows. A range in brackets is a 95%
+# [interval](../book/notation.md#interval), and a figure after ± is how much the
+# [seeds](../book/notation.md#seed) differ. [MAP](../book/notation.md#map) judges the order of the codes, and
+# [macro-F1](../book/notation.md#macro-f1) gives rare codes as much say as common ones.
+#
 # ## Experiment
 #
-# ### Controls
+# ### First, does our code work?
 #
-# A part that does not help on real notes may be a bad idea, or a bug of ours. On the simulator we know
-# why each part should help, so we can tell the two apart. A part passes if it surely gains with its dial
-# up, and gains less with it at zero.
+# If a part does not help, that may be a bad idea, or a bug of ours. On simulated notes we can tell which,
+# because we can build in the very thing that a part is meant to catch. Such a check is called a *control*. A
+# part passes if it surely gains with its [dial](../book/notation.md#dial) turned up, and gains less with it
+# at zero.
 #
-# | Mechanism | Compared with | Dial |
+# | Part | Compared with | What the dial adds |
 # |---|---|---|
-# | Section types, in a BiGRU and in CAML | none | past illnesses that are named and not coded |
-# | Titles, by Reconciled Embedding | free vectors | rare codes, worded like their titles. At zero there are only common codes, in shorthand. |
-# | Ancestors' heads | the same heads on a random tree | codes that share a parent, and its wording |
+# | Section types | No types | Past illnesses, which are named and not coded |
+# | Titles | No titles | Rare codes, worded like their titles |
+# | Ancestors' heads | The same heads on a random tree | Codes that share a parent, and its wording |
 
 # %% tags=["remove-input"]
 chapter.table(
     controls(),
-    "Stored study on simulated notes: gains in test MAP, eight seeds, with 95% intervals. The last column counts gains with the dial up.",
+    "Each part's gain in test MAP, over eight seeds. To pass, the first interval must lie above zero.",
+    "simulated notes",
 )
 
 # %% [markdown]
-# ### Reconciled Embedding, on CodiEsp-D
+# Section types do nothing for a [BiGRU](../book/notation.md#bigru), even on notes that were made for them.
+# But they do help CAML, so the types work. The likely reason is that a BiGRU reads each heading and remembers
+# it, which CAML can't.
 #
-# These are the rows of DiscNet's Table 3, with macro-F1 by head, body and tail as in its Figure 4.
-# CodiEsp has no headings, so DiscNet is a BiGRU with a sentence level here. The last row is a control
-# that the paper lacks: the plain mean of a title's word vectors in place of Reconciled Embedding.
-
-# %%
-chapter.stored_table("codiesp-d", "reconciled")
-
-# %% [markdown]
-# ### Sections, on Cantemist
-
-# %%
-chapter.stored_table("cantemist", "sections")
-
-# %% [markdown]
-# ### The ontology, on CodiEsp-D
+# ### Titles, on a large corpus
 #
-# Falis's Table 4, with the numbers of heads and parameters, and Figure 3, from one to four levels.
+# On [MEDLINE](../book/notation.md#medline) the models need none of our shortcuts, so [Reconciled
+# Embedding](09_reconciled_embedding.ipynb) runs as its paper describes it. These abstracts have no sections,
+# so RE stands on a plain BiGRU.
 
 # %%
-chapter.stored_table("codiesp-d", "falis-4")
-chapter.stored_table("codiesp-d", "falis-levels")
+chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Head", "Tail"])
 
 # %% [markdown]
-# The table's last ablation has 70 filters in place of 256. Our narrower model has 64, so we keep the same
-# share of them, which is 18. The word vectors, which the `small` recipe adds to the filters' output, stay whole.
+# *Head* is the macro-F1 of the frequent codes, and *Tail* that of the rare ones.
+#
+# ### The tree, on a large corpus
 
 # %%
-chapter.stored_table("codiesp-d", "filters")
+chapter.stored_table("medline", "falis-4", COLUMNS)
 
 # %% [markdown]
-# ### Live runs
+# ### On clinical cases
+#
+# [CodiEsp](../book/notation.md#codiesp) and [Cantemist](../book/notation.md#cantemist) are closer to hospital
+# notes, but have only 500 cases to train on. That is too few without our shortcuts, which give RE a head
+# start by adding the mean of each title's word vectors. The last row of the first table has that mean alone.
+# *Self-taught* is the paper's word for RE with no reward, and *discourse* its word for section types.
 
 # %%
-steps = {
-    "Ancestors' heads": (chapter.run("ontological", levels=1), chapter.run("ontological")),
-    "Reconciled Embedding": (chapter.run("discnet"), chapter.run("discnet-re")),
+chapter.stored_table("codiesp-d", "reconciled", ["MAP", "Macro-F1", "Head", "Tail"])
+chapter.stored_table("cantemist", "sections", COLUMNS)
+chapter.stored_table("codiesp-d", "falis-4", [*COLUMNS, "Heads", "Parameters"])
+
+# %% [markdown]
+# Falis et al. also vary how many levels of the tree have heads, and they shrink the encoder from 256 filters
+# to 70. Our narrower model has 64, so we keep the same share of them, which is 18.
+
+# %%
+chapter.stored_table("codiesp-d", "falis-levels", COLUMNS)
+chapter.stored_table("codiesp-d", "filters", COLUMNS)
+
+# %% [markdown]
+# ### This copy's corpus
+
+# %%
+runs = {
+    "One head": chapter.run("ontological", levels=1),
+    "Ancestors' heads": chapter.run("ontological"),
+    "DiscNet": chapter.run("discnet"),
+    "DiscNet + RE": chapter.run("discnet-re"),
 }
-
-# %% tags=["remove-input"]
-effects = pd.DataFrame(
-    [(part, *(run.metrics["dev"]["map"] for run in pair)) for part, pair in steps.items()],
-    columns=["Part", "Without", "With"],
-).assign(Difference=lambda frame: frame["With"] - frame["Without"])
-chapter.table(effects, f"Live runs on {chapter.notes}: dev MAP, {chapter.recipe} recipe, one seed.")
+chapter.results(runs)
 
 # %% [markdown]
-# ### The papers' own tables
-#
-# DiscNet's published scores come from its released code, so its Table 3 can be run as described and as
-# released, or with the differences taken one at a time.
+# With one seed each, those runs can show a large effect, but can't rule out a small one. For intervals, make
+# the papers' own tables.
 
 # %%
 chapter.study_table(
@@ -133,62 +150,70 @@ chapter.study_table(
 )
 
 # %% [markdown]
-# ## Reading
+# ## Findings
 #
-# **The controls.** Section types do nothing for a BiGRU, even on notes made for them. The fault is not in
-# the types: a BiGRU reads each heading and remembers it, so it already tells a past illness from a
-# present one. CAML can't, and there the types pass. We added that second control once the first had
-# failed. Titles and ancestors both pass.
+# FINDINGS11
 #
-# **Titles** are the largest effect on real notes. The machinery round them adds little: constant gates
-# and every τ score about the same as the full model, and a plain mean of the title's word vectors gets
-# most of the gain.
-#
-# **Sections** give no clear gain on Cantemist, as the control would lead you to expect of a BiGRU.
-#
-# **Ancestors' heads** beat one head for each code. But two heads with no tree get most of that gain, and
-# a random tree can't be told from the real one. Here the gain seems to come mainly from having more
-# heads, and not from what the ICD tree knows.
-#
-# **More filters** give no clear gain either: the model with 18 does about as well as the one with 64.
-
-# %% tags=["remove-input"]
-largest = effects.loc[effects["Difference"].abs().idxmax()]
-chapter.say(
-    f"In the live runs on {chapter.notes}, the part that moves dev MAP most is *{largest['Part']}*, by {largest['Difference']:+.3f}. "
-    "They have one seed each, so they can show a large effect but can't rule out a small one."
-)
-
-# %% [markdown]
 # ## Limits
 #
-# - All rows of a table share one recipe. A part might do better with settings tuned for it alone.
-# - A control on the simulator checks our code. It is no evidence about real notes.
-# - The controls were planned with three seeds, which left the intervals for titles and ancestors touching
-#   zero. Having seen that, we raised all four to eight seeds, once. So those two passes had a second
-#   chance.
-# - The stored study has DiscNet only as described.
+# - All rows of a table share one [recipe](../book/notation.md#recipe). A part might do better with settings
+#   that were tuned for it alone.
+# - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
+#   for that.
+# - A control checks our code, and is no evidence about real notes. The gate and the sentence level have none
+#   yet.
+# - We planned the controls with three seeds, which left the intervals for titles and ancestors touching zero.
+#   Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's had
+#   failed. So those three passes had a second chance.
+# - On the clinical cases, the reward opens [nearly every gate](12_gate_norms.ipynb), so the rows for $\tau$
+#   hardly differ from open gates.
+# - The stored study has DiscNet only as its paper describes it, and not as its code was released.
 #
 # ## Exercises
 #
-# **1.** List every setting in which `discnet-re` differs from `bigru`.
+# **1.** Is `discnet` against `bigru` an ablation of one part? Find the names of the settings in which they
+# differ, apart from `model`, and give them in alphabetical order.
 
 # %% tags=["solution"]
-plain, full = (dataclasses.asdict(chapter.settings(model)) for model in ("bigru", "discnet-re"))
-print({name: (plain[name], value) for name, value in full.items() if value != plain[name]})
+plain, full = (chapter.settings(model).as_dict() for model in ("bigru", "discnet"))
+# Your turn: differing = ...
+differing = sorted(name for name in full if name != "model" and full[name] != plain[name])
+
+chapter.check(differing, "7ad0d7", "Both are dictionaries with the same keys.")
+
+# %% [markdown] tags=["solution"]
+# They differ in two parts, so a gap between them can't be credited to either. That is why the table for
+# Cantemist has a row in between, with section types and no sentence level.
 
 # %% [markdown]
-# **2.** How many parameters does each part add in the live runs?
+# **2.** Taking a part away also takes away its learned numbers, or *parameters*. The cell prints how many
+# each run has. Add the other two runs, whose names are in `runs`. Which part costs more?
 
 # %% tags=["solution"]
-for part, (without, added) in steps.items():
-    print(f"{part}: {added.record['sizes']['parameters'] - without.record['sizes']['parameters']:+,}")
+# Your turn: names = ["One head", "Ancestors' heads"]
+names = ["One head", "Ancestors' heads", "DiscNet", "DiscNet + RE"]
+
+for name in names:
+    print(f"{name}: {runs[name].record['sizes']['parameters']:,} parameters")
+
+# %% [markdown] tags=["solution"]
+# RE adds a few shared layers, whose size does not depend on the number of codes. Ancestors' heads add weights
+# for every code, so on a real corpus they cost far more. A larger model may do better just for being larger,
+# which is why the tree is also compared with a random tree of the same size.
 
 # %% [markdown]
-# **3.** Try a model that neither paper has: Ontological Attention with section types. `chapter.practice`
-# trains it in seconds on a small simulated corpus.
+# **3.** Try a model that neither paper has. Give Ontological Attention section types, with the setting
+# `section_types=100`, on 300 simulated notes.
 
 # %% tags=["solution"]
-for types in (0, 100):
-    trained = chapter.practice("ontological", section_types=types)
-    print(f"{types} section types: dev MAP {trained.metrics['dev']['map']:.3f}")
+# Your turn: changes = {}
+changes = {"section_types": 100}
+
+chapter.practice_results(
+    {"As published": chapter.practice("ontological"), "Yours": chapter.practice("ontological", **changes)}
+)
+
+# %% [markdown] tags=["solution"]
+# This model's encoder is a convolution, like CAML's, so by the controls above we expect section types to help
+# it. But one run on 300 notes can easily show the opposite. To find out, add `seed=1` and `seed=2` to both
+# calls, and see whether the gap between the models is larger than that between the seeds.

@@ -9,32 +9,37 @@
 # %% [markdown]
 # # The scorecard
 #
-# The two papers make their claims on one corpus, MIMIC-III. **Which of them hold on real data that their
-# authors never saw?** Every figure on this page is stored or published, whatever corpus the book was
+# Each of our two papers adds several ideas to a model, and reports how much each one gained on a single
+# corpus, [MIMIC](../book/notation.md#mimic)-III. A gain on one corpus, from one training run, may be luck, or
+# may not carry over. **Which of the ideas hold on real text that their authors never saw?**
+#
+# Every result on this page was measured beforehand on real data, whichever corpus this copy of the book was
 # built on.
 
 # %% tags=["parameters"]
-corpus = "simulated"
-data = None
-split = None
-system = None
-language = None
-text_column = None
-codes_column = None
-titles = None
-columns = None
-size = "quick"
-show_text = False
+# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
+data = None  # For MIMIC, the folder that holds your download.
+split = None  # "patient" splits the notes anew, in place of the given split.
+system = None  # For your own file: "icd9", "icd9-dx", "icd10" or "other".
+language = None  # For your own file, such as "es". English by default.
+text_column = None  # Its column of notes, if that is not called text.
+codes_column = None  # Its column of codes, if that is not called codes.
+titles = None  # A table of your own codes and their titles.
+columns = None  # Your names of other columns, such as "patient_id=mrn".
+size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
+show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
 from dataclasses import replace
 
 from lib.book.chapter import Chapter
-from lib.study import verdicts
-from lib.study.claims import CLAIMS
-from lib.study.findings import IDEAS_ALT, ideas_figure, tally
-from lib.study.intervals import as_text
-from lib.study.scorecard import conventions, for_reading, intervals, judge, scorecard, untested
+from lib.book.questions import show_question
+from lib.study.findings import IDEAS_ALT, IDEAS_CAPTION, SIZES_ALT, ideas_figure, progress, sizes_figure
+from lib.study.intervals import Interval, as_text
+from lib.study.questions import QUESTIONS
+from lib.study.scorecard import answer, conventions, scorecard
+from lib.study.verdicts import verdict
 
 chapter = Chapter(
     corpus, data, split, system, language, size, show_text, text_column, codes_column, titles, columns
@@ -43,176 +48,266 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# We listed every claim that either paper backs with a measurement, and gave each a comparison, a corpus
-# and the paper's own metric. The list and the rule below were committed before the study ran.
+# We asked twelve questions. Each compares two models that differ in one thing, on one corpus, by one score.
+# We fixed all of that before we saw a test score of these runs, so that we could not pick the comparisons
+# that came out well.
 #
-# - A claim that a model is better is **supported** if the [95% interval](10_benchmark.ipynb) of the
-#   difference lies above zero, **contradicted** if it lies below, and otherwise **inconclusive**.
-# - Against several rivals, a claim is supported only if it holds against each. One rival can contradict
-#   it, but only with an interval widened for their number.
-# - A claim that a part adds nothing is supported only if the interval rules out a gain of 0.01.
-# - A model called "-style" is one that we [could not check](baselines.md) against its paper, so it decides
-#   nothing. It is left out of the rivals, and a claim about such models alone is **not judged**.
-# - A claim about MIMIC-III itself **needs MIMIC**.
+# The score is [macro-F1](../book/notation.md#macro-f1), which both papers lead with. It runs from 0 to 1, and
+# gives a rare code as much say as a common one. An idea's *gain* is the score with it, less the score without
+# it. Gains look small on this scale: the papers' own run from 0.002 to 0.039.
 #
-# Only the sign is judged, because a gain on one corpus need not be as large on another.
+# We train each model several times, from different random starts, and give each gain an
+# [interval](../book/notation.md#interval) that allows for [the luck of the notes and of the
+# training](10_benchmark.ipynb). With twelve questions there are twelve chances to be fooled. So the intervals
+# are wider than usual: the chance that even one of them misses is at most 5%.
+#
+# The verdict depends on where the interval lies.
+#
+# | Verdict | The interval | What it means |
+# |---|---|---|
+# | Confirmed | is above zero, and reaches the paper's gain | The idea helps, and may help as much as was published. |
+# | Smaller than published | is wholly below the paper's gain | If the idea helps here, it helps less. |
+# | Reversed | is wholly below zero | The idea does harm here. |
+# | Too small to see | includes both zero and the paper's gain | We can't tell. We then say how large a gain we could have seen. |
 
 # %%
-chapter.source(verdicts.verdict)
+chapter.source(verdict, folded=True)
 
 # %% [markdown]
-# F1 is taken at the one threshold tuned on dev. Claims about gates, clusters and attention are measured
-# on dev, and their intervals cover only the seeds.
+# Most questions are asked on [MEDLINE](../book/notation.md#medline), the only open corpus that is large
+# enough for the ideas to work as their papers describe them. All models there read the same tokens, have [the
+# same recipe](../book/reference/recipes.md#bare) with none of our shortcuts, and train until their dev score
+# stops rising. MEDLINE has no sections, so the two questions about a note's structure are asked on
+# [Cantemist](../book/notation.md#cantemist).
 #
 # ## Experiment
 
 # %% tags=["remove-input"]
 card = scorecard()
-chapter.figure(
-    ideas_figure(card),
-    "Stored study: the papers' main ideas. Sections and sentences are tested on Cantemist, and the rest on CodiEsp-D.",
-    alt=IDEAS_ALT,
-)
-
-
-def show(paper):
-    own = card[card["Paper"] == paper]
-    chapter.table(
-        for_reading(own),
-        "Stored study, beside the published differences. Against several rivals, ours is the difference from the strongest.",
-    )
-    chapter.say(untested(own))
-
+chapter.say(progress(card))
+chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE")
 
 # %% [markdown]
-# ### DiscNet with Reconciled Embedding
+# Each question now gets its own section. Under its verdict is a *first look* at the same idea on clinical
+# cases. Those runs came before the questions were fixed, and have only 500 cases to learn from, so they
+# decide nothing.
+#
+# ### Titles
+#
+# Every code has an official [title](../book/notation.md#title), such as *Essential hypertension*. [Reconciled
+# Embedding](09_reconciled_embedding.ipynb), or RE, lets a model read it, so that it knows what to look for
+# even if few training notes have the code.
 
 # %% tags=["remove-input"]
-show("DiscNet")
+show_question(chapter, "titles")
+
+# %% [markdown]
+# ### Gate
+#
+# RE has a learned [gate](../book/notation.md#gate), which decides how much of its title each code uses. We
+# compare that with always using the whole title.
+
+# %% tags=["remove-input"]
+show_question(chapter, "gate")
+
+# %% [markdown]
+# ### Reward
+#
+# The paper also rewards rare codes for opening their gates. We use its $\tau$ of 1000, and [a tenth of its
+# strength](12_gate_norms.ipynb), at which the gates can still differ.
+
+# %% tags=["remove-input"]
+show_question(chapter, "reward")
+
+# %% [markdown]
+# ### Sections
+#
+# [DiscNet](08_discnet.ipynb) tells the model which [section](../book/notation.md#section) of the note each
+# word is in, so that a past illness can be told from a present one.
+
+# %% tags=["remove-input"]
+show_question(chapter, "sections")
+
+# %% [markdown]
+# ### Sentences
+#
+# DiscNet also reads the note a second time, sentence by sentence.
+
+# %% tags=["remove-input"]
+show_question(chapter, "sentences")
+
+# %% [markdown]
+# ### Ancestors
+#
+# A plain model searches the note once for each code, with one [attention
+# head](../book/notation.md#attention-head). In [Ontological Attention](07_ontological_attention.ipynb), the
+# code's [parent](../book/notation.md#parent) and grandparent in the tree of codes search it too.
+
+# %% tags=["remove-input"]
+show_question(chapter, "ancestors")
+
+# %% [markdown]
+# ### Two heads
+#
+# Perhaps any further head would do as well as an ancestor's. So here the rival has two heads for each code,
+# and no tree.
+
+# %% tags=["remove-input"]
+show_question(chapter, "two-heads")
+
+# %% [markdown]
+# ### Real tree
+#
+# The sharpest test of the tree keeps all the heads, and deals the parents out at random. If what the tree
+# knows matters, the real one must win.
+
+# %% tags=["remove-input"]
+show_question(chapter, "real-tree")
+
+# %% [markdown]
+# ### Supervision
+#
+# Ontological Attention is trained to predict the ancestors as well as the codes, which its paper calls *deep
+# supervision*.
+
+# %% tags=["remove-input"]
+show_question(chapter, "supervision")
+
+# %% [markdown]
+# ### Class weights
+#
+# In its training, missing a rare code costs more than missing a common one.
+
+# %% tags=["remove-input"]
+show_question(chapter, "class-weights")
+
+# %% [markdown]
+# ### DiscNet
+#
+# Here the whole of DiscNet with RE meets the five of its paper's [baselines](../book/baselines.md) that we
+# could check against their own code. It has to beat each of them, so we report the closest.
+
+# %% tags=["remove-input"]
+show_question(chapter, "discnet")
 
 # %% [markdown]
 # ### Ontological Attention
+#
+# The whole model meets [CAML](06_label_attention.ipynb), the one baseline of its paper that we could check.
 
 # %% tags=["remove-input"]
-show("Ontological Attention")
+show_question(chapter, "ontological-attention")
 
 # %% [markdown]
-# ### Would another metric change the verdict?
+# ### How the gains change with the amount of data
 #
-# Macro-F1 on 250 notes is noisy, because most codes occur once. MAP is steadier and needs no threshold.
-# These are the claims whose verdict differs on MAP, or at the paper's own threshold: two levels for
-# DiscNet, and 0.5 for Falis.
+# Both ideas are meant for codes with few examples. So you might expect them to matter most when notes are
+# few, and neither paper tests that. We trained the same models on 500, on 2,500 and on all of MEDLINE's
+# abstracts, and scored them on the same test abstracts.
 
 # %% tags=["remove-input"]
-others = card[["Claim", "Verdict", "At the paper's threshold", "On MAP"]].fillna("")
-differs = others.iloc[:, 2:].apply(lambda column: (column != "") & (column != others["Verdict"])).any(axis=1)
+chapter.figure(
+    sizes_figure(card),
+    "Each idea's gain, with its 95% interval, against the number of training documents. Follow each line towards the "
+    "paper's gain on the right, which is from another corpus.",
+    SIZES_ALT,
+    "MEDLINE",
+)
+
+# %% [markdown]
+# FINDINGSSIZE
+#
+# ### Why the papers' 0.245 and 0.140 can't be compared
+#
+# Falis et al. report a macro-F1 of 0.245, and DiscNet's authors, three years later, 0.140. That looks like a
+# step back, but they [average over different sets of codes](05_metrics.ipynb). Each question above uses its
+# own paper's set.
+
+# %% tags=["remove-input"]
+rescored = conventions("codiesp-d").loc[["CAML", "Ontological Attention", "DiscNet+RE"]]
 chapter.table(
-    others[differs],
-    "Stored study: verdicts under other measures. They are a check, and do not replace the verdict.",
+    rescored[["Harmonic, all", "Harmonic, shared"]].set_axis(
+        ["As DiscNet averages", "As Falis averages"], axis=1
+    ),
+    "The same predictions under each paper's macro-F1. Read across a row: not one prediction has changed.",
+    "CodiEsp-D",
 )
 
 # %% [markdown]
-# ### Why 0.245 and 0.140 are not on one scale
+# ## Findings
 #
-# Falis reports a macro-F1 of 0.245, and DiscNet, three years later, 0.140. Here are one set of
-# predictions for each model under [every convention](05_metrics.ipynb).
-
-# %% tags=["remove-input"]
-rescored = conventions("codiesp-d")
-chapter.table(
-    rescored, "Stored study: test macro-F1 on CodiEsp-D by formula and set of codes, as the mean over seeds."
-)
-ratio = rescored["Harmonic, shared"] / rescored["Harmonic, all"]
-chapter.say(
-    f"Going from DiscNet's convention (harmonic, all) to Falis's (harmonic, shared) multiplies DiscNet+RE's score by {ratio['DiscNet+RE']:.1f}, "
-    "with not one prediction changed. A code that is absent from the test split scores zero whatever the model does. DiscNet averages over all "
-    f"8,929 of MIMIC-III's codes, and Falis over 3,912. On DiscNet's scale, Falis's 0.245 is about {0.245 * 3912 / 8929:.3f}, "
-    "which is below 0.140 and not above it."
-)
-
-# %% [markdown]
-# ## Reading
-
-# %% tags=["remove-input"]
-chapter.say(tally(card))
-
-# %% [markdown]
-# **DiscNet with Reconciled Embedding beats the five baselines that we could check, and its titles are the
-# main reason.** None of the five reads the titles as it does. The three "-style" models that do come much
-# closer, but they decide nothing. We find no clear gain from the parts that it is named for, sections
-# and sentences, nor from its gate or the gate's reward. Titles do help rare codes, but here they help the
-# commoner ones more. Unaided gates do open further for rarer codes, though only slightly.
+# FINDINGS19
 #
-# **Ontological Attention beats CAML, and beats the same network with one head, but we can't credit the
-# ICD tree.** A random tree does about as well. The model has fewer heads than one with two for each code,
-# as claimed, but more parameters, because each code has output weights for its ancestors' heads too. Its
-# attention does fall on the coders' evidence far more often than chance.
+# ### What our corpora can tell about hospital notes
 #
-# **Both papers found that pulling CAML's weights towards the titles does not help.** Here it does. With
-# few notes, nearly any use of titles pays.
+# They can show whether an idea works at all outside the corpus that it was made for. They can't show that a
+# result on MIMIC-III is wrong, because each differs from it in some way that matters.
 #
-# ### What 500 Spanish cases can say about 47,719 English notes
+# | Corpus | Like MIMIC-III in | Unlike it in |
+# |---|---|---|
+# | MEDLINE | It has about as many codes, with titles, a tree and many rare ones, and a quarter as many documents. | Its texts are short, have no sections and are not about patients. Its codes are subjects, whose titles often stand in the text word for word, which favours titles. |
+# | CodiEsp | It has real patients and real ICD codes. | It has a hundredth as many notes, so only large gains show. Its cases were written for journals, and every mention is coded, even a denied one. |
+# | Cantemist | Its notes are long, and have sections. | It is as small, and only tumours are coded, so sections have less to sort out. |
+# | Simulated notes | They have the same layout and the same codes. | We built in each effect ourselves, so they only check our code. |
 #
-# They can say whether an idea works *at all* outside the corpus that it was made for, and they test it
-# where it should work best. Titles and ancestors are both meant to help codes with few examples, and here
-# nearly every code is one.
-#
-# They can't say that a published result is wrong. These things differ:
-#
-# | | MIMIC-III | Here | So |
-# |---|---|---|---|
-# | Training notes | 47,719 | about 500 | A part with many weights, such as a gate, may need more notes to pay. Borrowed knowledge, such as titles, is worth more. |
-# | Test notes | 3,372 | 250 or 300 | Gains of a few thousandths, which the papers report, are too small to see. *Inconclusive* is the expected verdict for them, even if they are real. |
-# | Text | discharge summaries, with long lists of past illness | case reports, written for journals | Sections have less to sort out. |
-# | Coding | for billing, after the stay | every mention, by annotators | A mention matters more, and its context less. |
-# | Training | the published settings | the narrower `small` recipe | We compare mechanisms, and not the published systems. |
-#
-# Anyone with MIMIC can run [the papers' own tables](reference/study.md) with one command.
+# If you have MIMIC, you can make [the papers' own tables](../book/reference/study.md) with one command.
 #
 # ## Limits
 #
-# - The verdicts are not corrected for their number. Of claims with no true effect, about one in twenty
-#   will be called supported or contradicted.
-# - Many claims share runs, so they are not independent, and counting them is only a rough guide.
-# - Each claim is tested on one training set.
-# - Two things were settled after the results were known: leaving out the "-style" rivals, and running the
-#   test of fewer filters again with whole word vectors.
-# - DiscNet reads lemmas and its rivals read plain words, so some of its lead may come from that.
-# - On CodiEsp-D the reward opens [nearly every gate](12_gate_norms.ipynb) at any τ, so the claims about τ
-#   get a weak test.
-# - Under the `small` recipe, the title encoders of DR-CAML and MVC-RLDA start from the mean of the
-#   title's word vectors. That may help them more than their published form would.
-# - The comparison of training for micro-F1 and for macro-F1 changes the class weights too, as the paper's
-#   does.
+# - A gain in macro-F1 on one corpus need not be as large on another, even if the idea is just as good.
+#   *Smaller than published* is a statement about our corpus.
+# - Our networks are narrower than the published ones, so that a laptop can train them. They share one
+#   learning rate, which we chose in a short trial of the two papers' models on dev.
+# - Each interval holds for one training set. The questions also share runs, so one lucky run can sway
+#   several.
+# - A verdict with fewer runs than were planned can still change. The plan will not, whatever the results so
+#   far.
+# - We had seen the test notes of CodiEsp and Cantemist before we fixed the questions. MEDLINE's we had not.
+# - The papers make many smaller claims. [The list of claims](../book/reference/claims.md) says where the book
+#   deals with each.
 #
 # ## Exercises
 #
-# **1.** Of the published gains in a metric, how many are smaller than half the width of our interval, so
-# that we could hardly have seen them?
+# **1.** A paper reports a gain of 0.02. You measure +0.008, with an interval from +0.003 to +0.013. What is
+# the verdict?
 
 # %% tags=["solution"]
-gains = card[(card["On MAP"] != "") & card["Published"].notna()]
-print(f"{(gains['Published'] < (gains['High'] - gains['Low']) / 2).sum()} of {len(gains)}")
+ours = Interval(difference=0.008, low=0.003, high=0.013)
+# Your turn: outcome = ...
+outcome = verdict(ours, published=0.02)
+
+chapter.check(outcome, "28c306", "Give it as text, in the words of the Method's table.")
+
+# %% [markdown] tags=["solution"]
+# The interval is above zero, so the idea does help. But it also leaves out 0.02, so it helps less than was
+# published. A plain "confirmed" would hide that second fact.
 
 # %% [markdown]
-# **2.** Judge the claim F9, that the real ontology beats a random one, on micro-F1. Why must a metric be
-# chosen before the results are seen?
+# **2.** Your interval is ±0.012 wide with three seeds, and all of that comes from the seeds. Its width falls
+# with the square root of their number. How many seeds would you need for ±0.003?
 
 # %% tags=["solution"]
-changed = replace(CLAIMS["F9"], measure="micro_f1")
-print(judge(changed), as_text(*intervals(changed)))
-print("With a hundred metrics to pick from, some interval will miss zero by chance.")
+# Your turn: seeds = ...
+seeds = 3 * (0.012 / 0.003) ** 2
+
+chapter.check(seeds, "db0461", "It must become four times as narrow.")
+
+# %% [markdown] tags=["solution"]
+# A quarter of the width takes sixteen times the runs. In practice somewhat fewer will do, because three seeds
+# also leave the spread itself uncertain. But several of the papers' gains are 0.003 or less, and no single
+# run could have shown those.
 
 # %% [markdown]
-# **3.** Write a claim of your own: Reconciled Embedding beats the plain mean of a title's word vectors,
-# on MAP.
+# **3.** The cell asks whether the real tree beats a random one. Ask it again with the metrics `"map"` and
+# `"micro_f1"`. Why must the metric be chosen beforehand?
 
 # %% tags=["solution"]
-own = verdicts.Claim(
-    "",
-    "RE beats a mean",
-    "reconciled/DiscNet+RE, tau 1000",
-    ["reconciled/DiscNet + mean title vector (our control)"],
-    "map",
-)
-print(judge(own), as_text(*intervals(own)))
+# Your turn: metrics = [QUESTIONS["real-tree"].measure]
+metrics = [QUESTIONS["real-tree"].measure, "map", "micro_f1"]
+
+for metric in metrics:
+    print(f"{metric}: {as_text(answer(replace(QUESTIONS['real-tree'], measure=metric)).gain)}")
+
+# %% [markdown] tags=["solution"]
+# Each metric asks a slightly different question, and gives its own interval. A run stores over eighty of
+# them. Someone who looked at all, and then reported the best, could make nearly any idea seem to work.

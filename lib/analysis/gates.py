@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 from lib.models.base import Model
 from lib.models.discnet import ReconciledEmbedding
 
-PAPER_WINDOW = 100
+FEWEST_IN_THE_LAST_BAND = 10
 
 
 @torch.no_grad()
@@ -22,15 +22,16 @@ def gate_norms(network: Model) -> np.ndarray | None:
     return module.gates(described, module.own).norm(dim=1).cpu().numpy()
 
 
-def smoothing_window(codes: int) -> int:
-    return min(PAPER_WINDOW, max(1, codes // 10))
+def by_training_notes(norms: Sequence[Sequence[float]], counts: Sequence[int]) -> pd.DataFrame:
+    """Each seed's mean length (columns) for codes with 1 training note, 2 or 3, 4 to 7, and so on (rows).
 
-
-def by_frequency_rank(norms: Sequence[float], counts: Sequence[int]) -> np.ndarray:
-    """The moving mean of the norms, commonest code first. Equal counts are shuffled, not left in ICD order."""
-    order = np.lexsort((np.random.default_rng(0).permutation(len(counts)), -np.array(counts)))
-    ordered = pd.Series(np.array(norms)[order])
-    return ordered.rolling(smoothing_window(len(order)), center=True, min_periods=1).mean().to_numpy()
+    The last row has all the codes above it too, as the commonest codes are too few for rows of their own.
+    """
+    notes = pd.Series(counts).loc[lambda notes: notes > 0]
+    doublings = np.log2(notes).astype(int)
+    bands = doublings.clip(upper=doublings.nlargest(FEWEST_IN_THE_LAST_BAND).min())
+    means = pd.DataFrame(np.transpose(norms)).groupby(bands).mean()
+    return means.set_axis(notes.groupby(bands).median())
 
 
 def rarity_correlation(norms: Sequence[float], counts: Sequence[int]) -> float:

@@ -43,7 +43,7 @@ def benchmark() -> pd.DataFrame:
 
 def readable(rows: pd.DataFrame) -> pd.DataFrame:
     columns = {
-        "Baseline": rows["baseline"],
+        "Peer": rows["baseline"],
         "Notes/s": rows["notes_per_second"].map("{:,.1f}".format),
         "Speed": rows["speed_ratio"].map("{:.1f}×".format),
         "Target": rows["target"].map("{:g}×".format, na_action="ignore"),
@@ -68,7 +68,7 @@ def missed_targets(rows: pd.DataFrame) -> list[str]:
 
 def projected_hours(training: pd.DataFrame) -> pd.DataFrame:
     hours = EPOCHS * MIMIC_NOTES / 3600 / training[["notes_per_second", "baseline_notes_per_second"]]
-    hours.columns = [f"Hours for {EPOCHS} epochs", "The baseline's hours"]
+    hours.columns = [f"Hours for {EPOCHS} epochs", "The peer's hours"]
     return (
         hours.round()
         .astype(int)

@@ -1,6 +1,5 @@
 """Compiling the executed notebooks into the book."""
 
-import ast
 import os
 import shutil
 import subprocess
@@ -14,15 +13,13 @@ import nbformat
 
 from data_prep.errors import UserError, check_choice
 from data_prep.storage import check_vacant, new_folder
+from lib.book.editions import for_download, for_publication
 from lib.book.execution import execute_all
 from lib.book.parameters import SIZES
 from lib.book.student import write_student_edition
 from lib.sources import notebook_files, source_folder
 
 MARKER = ".icdbook"
-PRESENTATION = tuple(
-    f"chapter.{name}(" for name in ("say", "source", "claims", "study_table", "stored_table")
-)
 
 
 def build_book(
@@ -51,40 +48,11 @@ def build_book(
         write_student_edition(Path(scratch, "student"))
         shutil.make_archive(str(stage / "student-notebooks"), "zip", Path(scratch, "student"))
         tell("Compiling the pages")
-        _install(_compile(stage), out, private)
+        pages = _compile(stage)
+        for path in pages.glob("_sources/*.ipynb"):  # What a page's download button gives.
+            nbformat.write(for_download(nbformat.read(path, 4)), path)
+        _install(pages, out, private)
     return out / "index.html"
-
-
-def for_publication(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Without local paths, warnings or timings, and with set-up and solutions folded away."""
-    notebook.metadata = {name: notebook.metadata[name] for name in ("kernelspec", "language_info")}
-    for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.get("tags", [])}
-        tags = cell.metadata["tags"]
-        if cell.cell_type != "code":
-            continue
-        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        statements = [ast.unparse(statement) for statement in ast.parse(cell.source).body]
-        if "injected-parameters" in tags:
-            assignments = [
-                statement for statement in ast.parse(cell.source).body if isinstance(statement, ast.Assign)
-            ]
-            cell.source = "\n".join(
-                ast.unparse(statement)
-                for statement in assignments
-                if not Path(str(ast.literal_eval(statement.value))).is_absolute()
-            )
-        if "parameters" in tags or "injected-parameters" in tags:
-            tags.append("remove-cell")
-        elif "solution" in tags:
-            tags.append("hide-cell")
-            cell.metadata["mystnb"] = {
-                "code_prompt_show": "Show the solution",
-                "code_prompt_hide": "Hide the solution",
-            }
-        elif all(statement.startswith(PRESENTATION) for statement in statements):
-            tags.append("remove-input")
-    return notebook
 
 
 def _compile(stage: Path) -> Path:

@@ -1,9 +1,10 @@
 """What every notebook starts with: its corpus, its runs, and the ways to show things."""
 
 import inspect
+import sys
 import textwrap
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,14 +17,16 @@ from matplotlib.figure import Figure
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from lib import plots, privacy
-from lib.book import html, parameters
+from lib.book import exercises, html, parameters, shading
+from lib.book.captions import how_trained
 from lib.metrics.report import SUMMARY
 from lib.recipes import ModelChoice, recipe_name, settings_for
+from lib.runs import Run, cached_run, finished_run
+from lib.study.programme import CORPUS_NAMES
 from lib.study.published import beside_published
 from lib.study.tasks import Source
 
 if TYPE_CHECKING:
-    from lib.runs import Run
     from lib.study.results import Results
 
 MOST_SEEDS = 20
@@ -35,6 +38,10 @@ PRACTICE, PRACTICE_CHANGES = "simulated:admissions=300,words=0", {**QUICK, "batc
 
 def _unless_changed(usual: Mapping[str, object], changes: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in usual.items() if name not in changes}
+
+
+def _folded(summary: str, code: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n```python\n{code}```\n\n</details>"
 
 
 class Chapter:
@@ -75,18 +82,13 @@ class Chapter:
             privacy.withhold_notebook_errors()
         plots.use_book_style()
         self.notes = self.corpus.called
-        unless = "" if self.corpus.kind == "simulated" else ", unless they are called simulated"
-        about = " ".join(
-            [
-                f"Live results in this copy are from {self.notes}{unless}.",
-                self.corpus.credit.rstrip(".") + ".",
-                *self.corpus.notices,
-            ]
-        )
-        display(HTML(f'<p class="corpus-banner">{html.escape(about)}</p>'))
+        self._credited = self.corpus.kind == "simulated"
 
     def settings(self, model: ModelChoice, **changes: object) -> Any:
-        return settings_for(model, self.corpus, changes, _unless_changed(self._quick, changes))
+        """A model's settings on this corpus. Chapters compare models, so all read the same tokens."""
+        return settings_for(
+            model, self.corpus, changes, _unless_changed(self._quick, changes), same_tokens=True
+        )
 
     def code(self, code: object) -> str | None:
         """A notebook's parameter `code`, in its normal form."""
@@ -96,27 +98,36 @@ class Chapter:
     def practice_corpus(self) -> Corpus:
         return Source(PRACTICE).load()
 
-    def practice(self, model: ModelChoice, **changes: object) -> "Run":
+    def practice(self, model: ModelChoice, **changes: object) -> Run:
         """For exercises: a model trained in seconds on 300 simulated notes, whatever this book's corpus is."""
-        from lib.runs import cached_run
+        corpus, usual = self.practice_corpus, _unless_changed(PRACTICE_CHANGES, changes)
+        with exercises.mistakes_located():
+            return cached_run(corpus, settings_for(model, corpus, changes, usual, same_tokens=True))
 
-        return cached_run(
-            self.practice_corpus,
-            settings_for(model, self.practice_corpus, changes, _unless_changed(PRACTICE_CHANGES, changes)),
-        )
+    def practice_results(self, runs: Mapping[str, Run]) -> None:
+        """The learning curves of some practice runs, with each one's dev MAP."""
+        scored = {f"{name}: {run.metrics['dev']['map']:.3f}": run for name, run in runs.items()}
+        self.learning_curves(scored, "The key gives each model's best score.")
 
-    def run(self, model: ModelChoice, **changes: object) -> "Run":
+    def check(self, answer: object, expected: str | Callable[[Any], object], hint: str) -> None:
+        """Tell a student whether an answer is right. `expected` is a test of it, or `exercises.seal(answer)`."""
+        display(HTML(exercises.judged(answer, expected, hint)))
+
+    def run(self, model: ModelChoice, **changes: object) -> Run:
         """One of our models by name, or your own class, trained on this corpus.
 
         It comes from the cache if any chapter has trained it before.
         """
-        from lib.runs import cached_run
-
         return cached_run(self.corpus, self.settings(model, **changes))
 
-    def quoting(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def quoting(self) -> Iterator[None]:
         """A block whose output is dropped if the notes are private."""
-        return privacy.output_withheld(self._may_show)
+        credited = self._credited
+        with privacy.output_withheld(self._may_show):
+            yield
+        if not self._may_show:  # The notices were dropped too, and are still to be shown.
+            self._credited = credited
 
     def say(self, markdown: str) -> None:
         """Prose with computed numbers. It is Markdown, so never put a note's words in it."""
@@ -125,45 +136,44 @@ class Chapter:
     def source(self, *parts: Any, folded: bool = False) -> None:
         """The real source of functions or classes. Folded, it is shown on a click."""
         code = "\n\n".join(textwrap.dedent(inspect.getsource(part)) for part in parts)
-        block = f"```python\n{code}```"
-        self.say(f"<details><summary>Show the source</summary>\n\n{block}\n\n</details>" if folded else block)
+        self.say(_folded("Show the source", code) if folded else f"```python\n{code}```")
 
-    def table(self, frame: pd.DataFrame, caption: str) -> None:
-        """Show a table. A caption that starts with "Stored" marks it as such."""
-        display(HTML(html.table(frame, caption)))
+    def file(self, model: type) -> None:
+        """The whole file that a model is written in, shown on a click."""
+        name = model.__module__.replace(".", "/") + ".py"
+        self.say(_folded(f"Show the whole of {name}", inspect.getsource(sys.modules[model.__module__])))
 
-    def figure(self, drawn: Figure, caption: str, alt: str) -> None:
-        """Show a figure, with `alt` text for readers who can't see it."""
-        display(HTML(html.figure(drawn, caption, alt)))
+    def _show(self, result: str, source: Corpus | str) -> None:
+        """The first live result on a page also gives its corpus's credit and notices."""
+        display(HTML(result))
+        if source is self.corpus and not self._credited:
+            about = " ".join([f"About {self.notes}: {self.corpus.credit.rstrip('.')}.", *self.corpus.notices])
+            display(HTML(f'<p class="corpus-credit"><small>{html.escape(about)}</small></p>'))
+            self._credited = True
+
+    def table(self, frame: pd.DataFrame, caption: str, source: Corpus | str = "") -> None:
+        """Show a table. For its sign, `source` is the corpus of a live result, or the name of a stored one's data."""
+        self._show(html.table(frame, caption, source), source)
+
+    def figure(self, drawn: Figure, caption: str, alt: str, source: Corpus | str = "") -> None:
+        """Show a figure, with `alt` text for people who can't see it, and a `source` as for a table."""
+        self._show(html.figure(drawn, caption, alt, source), source)
 
     def note(self, text: str, caption: str, spans: np.ndarray = NO_SPANS, **weights: np.ndarray) -> None:
         """A note, or its shaded parts if token weights are given. Several sets get a switch, under their names."""
-        caption += " Simulated." if self.corpus.kind == "simulated" else f" Source: {self.corpus.credit}."
-        views = {
-            name: html.highlighted(text, spans, view_weights, excerpt=True)
-            for name, view_weights in weights.items()
-        }
-        if len(views) > 1:
-            display(HTML(html.switchable(views, caption)))
-        else:
-            display(
-                HTML(
-                    html.captioned(
-                        "".join(views.values()) or html.highlighted(text, spans, np.empty(0)), caption
-                    )
-                )
-            )
+        if self.corpus.kind != "simulated":
+            caption += f" Source: {self.corpus.credit}."
+        shown = shading.shaded_note(text, spans, weights) if weights else shading.plain_note(text)
+        display(HTML(html.captioned(shown, caption, self.corpus)))
 
-    def exports(self, run: "Run") -> dict[str, Any]:
+    def exports(self, run: Run) -> dict[str, Any]:
         """What the analysis figures need from a run."""
         from lib.analysis.exports import exports
 
         return exports(run, self.corpus)
 
-    def seeds(self, model: ModelChoice, train: bool = True, **changes: object) -> list["Run"]:
+    def seeds(self, model: ModelChoice, train: bool = True, **changes: object) -> list[Run]:
         """The live run, unless `train` is off; and at size `full`, every seed that a study has finished."""
-        from lib.runs import finished_run
-
         live = [self.run(model, **changes)] if train else []
         others = range(len(live), MOST_SEEDS) if self.size == "full" else ()
         return live + list(
@@ -173,19 +183,17 @@ class Chapter:
             )
         )
 
-    def results(self, runs: Mapping[str, "Run"], split: str = "dev") -> None:
+    def results(self, runs: Mapping[str, Run], split: str = "dev") -> None:
         """The runs' scores and, on MIMIC-III, their test scores beside the published ones."""
         rows = {
             name: {label: run.metrics[split][key] for label, key in SUMMARY.items()}
             for name, run in runs.items()
         }
-        recipes = " and ".join(dict.fromkeys(run.record["settings"]["recipe"] for run in runs.values()))
-        shortened = self._quick and any(run.history for run in runs.values())
         self.table(
             pd.DataFrame(rows).T.rename_axis("Model"),
-            f"Live runs on {self.notes}: {split} split, {recipes} recipe, one seed, threshold tuned on dev. "
-            + (f"At most {QUICK['epochs']} epochs. " if shortened else "")
-            + "Macro-F1 is harmonic, over the codes present in the split.",
+            f"Scores on the {split} split. Higher is better, and 1 is perfect. {how_trained(runs.values())} "
+            "The threshold is tuned on dev, and macro-F1 is harmonic, over the codes present in the split.",
+            self._corpus_of(runs),
         )
         for name, run in runs.items():
             if run.warning:
@@ -204,20 +212,28 @@ class Chapter:
                 "Neither paper reports these models in this setting, so no published figure stands beside them."
             )
 
-    def learning_curves(self, runs: Mapping[str, "Run"]) -> None:
+    def _corpus_of(self, runs: Mapping[str, Run]) -> Corpus:
+        keys = {run.record["corpus"]["key"] for run in runs.values()}
+        if len(keys) > 1:
+            raise UserError(
+                "These runs were trained on different corpora, so their scores can't be compared."
+            )
+        return self.corpus if keys == {self.corpus.key} else self.practice_corpus
+
+    def learning_curves(self, runs: Mapping[str, Run], remark: str = "") -> None:
         self.figure(
             plots.learning_curves(runs),
-            f"Live runs on {self.notes}, one seed: the dev score after each epoch. Each run keeps its best epoch.",
-            alt=f"Dev score by epoch for {', '.join(runs)}. A model with no epochs is a level line.",
+            "The dev score after each epoch. Look at which line ends highest, and whether it is still rising. "
+            f"{remark} {how_trained(runs.values())}",
+            f"Dev score by epoch for {', '.join(runs)}. A model with no epochs is a level line.",
+            self._corpus_of(runs),
         )
 
     def claims(self, *keys: str) -> None:
-        """Rows of the scorecard, whatever this book's corpus is."""
-        from lib.study.scorecard import for_reading, scorecard
+        """The stored study's answers to some of its questions, such as `titles`, with links to the scorecard."""
+        from lib.study.findings import listed_answers
 
-        self.table(
-            for_reading(scorecard(*keys)), "Stored study on real cases, beside the published differences."
-        )
+        self.say(listed_answers(*keys))
 
     def study_table(self, *names: str) -> None:
         """At size `full`, tables of `icdbook study` on this corpus, from its finished runs. Nothing is trained."""
@@ -240,20 +256,23 @@ class Chapter:
                 self.say(f"*This table could not be made. {command} says why.*")
                 continue
             if table.scores["Seeds"].any():
-                self._results(table, "")
+                self._results(table, self.corpus)
             else:
                 self.say(f"*No run of this table is finished on this corpus. {command} trains them.*")
 
-    def stored_table(self, folder: str, name: str) -> None:
-        """A table of the stored study, whatever this book's corpus is."""
+    def stored_table(self, folder: str, name: str, columns: Sequence[str] = ()) -> None:
+        """A table of the stored study, or some of its columns, whatever this book's corpus is."""
         from lib.study.stored import stored_table
 
-        self._results(stored_table(folder, name), "Stored study. ")
+        self._results(stored_table(folder, name), CORPUS_NAMES[folder], columns)
 
-    def _results(self, table: "Results", prefix: str) -> None:
-        self.table(table.layout(), table.caption)
+    def _results(self, table: "Results", source: Corpus | str, columns: Sequence[str] = ()) -> None:
+        scores = table.layout()
+        self.table(scores[["Seeds", *columns]] if columns else scores, table.caption, source)
         if len(table.differences):
             self.table(
                 table.main_differences(),
-                f"{prefix}Paired differences, with 95% intervals over notes and seeds.",
+                "Paired differences, with 95% intervals over notes and seeds. An interval that includes zero leaves "
+                "open which of the two is better.",
+                source,
             )

@@ -50,6 +50,7 @@ def _execute(
     quiet = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]
     write_kernel_spec(folder / "kernels" / "python3", extra_arguments=quiet)
     os.environ["JUPYTER_PATH"] = str(folder)
+    os.environ["ICDBOOK_BUILDING"] = "1"
     if not alone:  # Their progress bars would write over one another.
         os.environ["TQDM_DISABLE"] = "1"
     # Sockets in a private folder, where there are such, so that no other user can listen.

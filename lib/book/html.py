@@ -1,18 +1,20 @@
-"""Tables, figures and notes as HTML in which a user's text stays text."""
+"""Tables and figures as HTML in which a user's text stays text."""
 
 import base64
 import html
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from data_prep.storage import digest
+from data_prep.corpus import Corpus
 
-CONTEXT = 120
+PIXELS_AN_INCH, SMALLEST_LETTERS = 115, 8.5  # The second is in pixels too.
+BARS = {"real": "solid #0072b2", "simulated": "dashed #e69f00"}
 # A figure, perhaps with its spread, interval or published twin after it.
 FIGURES = re.compile(r"([-+]?\d[\d.,]*[%×]?)( (?:± |\(|to |of )[-+\d.,%() to]+)?")
 SHORTEST_BROKEN = 11  # A shorter name, such as a code's range, would be hard to read across two lines.
@@ -62,7 +64,7 @@ def _holds_figures(column: pd.Series) -> bool:
     )
 
 
-def table(frame: pd.DataFrame, caption: str) -> str:
+def table(frame: pd.DataFrame, caption: str, source: Corpus | str = "") -> str:
     """A table whose index, if it has a name, is its first column. That column names the rows."""
     frame = frame.reset_index() if frame.index.name else frame
     sides = [
@@ -81,67 +83,39 @@ def table(frame: pd.DataFrame, caption: str) -> str:
     whole = (
         f'<table class="table"><thead>{row("th", list(frame.columns))}</thead><tbody>{body}</tbody></table>'
     )
-    return captioned(f'<div class="scrolls">{whole}</div>', caption)
+    return captioned(f'<div class="scrolls">{whole}</div>', caption, source)
 
 
-def figure(drawn: Figure, caption: str, alt: str) -> str:
+def figure(drawn: Figure, caption: str, alt: str, source: Corpus | str = "") -> str:
+    """On a narrow screen a figure shrinks, but scrolls before its letters get too small to read."""
     picture = io.BytesIO()
-    drawn.savefig(picture, format="png", dpi=160)
-    source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-    width = round(100 * drawn.get_figwidth())
-    return captioned(f'<img src="{source}" alt="{html.escape(alt)}" width="{width}">', caption)
+    drawn.savefig(picture, format="png", dpi=200)
+    encoded = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
+    points = min(float(text.get_fontsize()) for text in drawn.findobj(Text) if text.get_text())
+    width, least = (
+        PIXELS_AN_INCH * drawn.get_figwidth(),
+        SMALLEST_LETTERS / points * 72 * drawn.get_figwidth(),
+    )
+    image = (
+        f'<img src="{encoded}" alt="{html.escape(alt)}" width="{width:.0f}" style="min-width:{least:.0f}px">'
+    )
+    return captioned(f'<div class="scrolls">{image}</div>', caption, source)
 
 
-def highlighted(text: str, spans: np.ndarray, weights: np.ndarray, excerpt: bool = False) -> str:
-    """The text in a `pre` block, each (start, end) span shaded by its share of the largest weight.
+def captioned(body: str, caption: str, source: Corpus | str = "") -> str:
+    """A result, under a sign that says whether it comes from real or from simulated notes.
 
     Args:
-        excerpt: Leave out long stretches between the shaded spans.
+        source: The corpus that it was just computed on, or the name of the data behind a stored result.
+            An invented example has none.
     """
-
-    def plain(start: int, end: int) -> str:
-        if not excerpt or end - start < 3 * CONTEXT:
-            return escape(text[start:end])
-        after = text[start : start + CONTEXT].rsplit(None, 1)[:1] if start else []
-        before = text[end - CONTEXT : end].split(None, 1)[-1:] if end < len(text) else []
-        return escape("\n".join([*after, "[…]", *before]))
-
-    parts, done, order = [], 0, np.argsort(spans[:, 0], kind="stable")
-    for (start, end), strength in zip(
-        spans[order], weights[order] / (weights.max(initial=0) or 1), strict=True
-    ):
-        if strength >= 0.05:
-            ink = "#000" if strength > 0.6 else "inherit"  # The dark theme's ink is lost on a strong shade.
-            shade = f"background:rgba(230,159,0,{0.15 + 0.7 * strength:.2f});color:{ink};padding:0"
-            parts += [plain(done, start), f'<mark style="{shade}">{escape(text[start:end])}</mark>']
-            done = end
-    return (
-        f'<pre class="note-text" style="white-space:pre-wrap">{"".join(parts)}{plain(done, len(text))}</pre>'
-    )
-
-
-def captioned(body: str, caption: str) -> str:
-    """A caption that starts with "Stored" also marks the whole figure as such."""
-    kind = "result stored" if caption.startswith("Stored") else "result"
-    return f'<figure class="{kind}">{body}<figcaption>{escape(caption)}</figcaption></figure>'
-
-
-def radio_buttons(group: str, names: Iterable[str]) -> str:
-    """One for each name, with the ids `group-0`, `group-1` and so on. The first is on."""
-    return "".join(
-        f'<input type="radio" name="{group}" id="{group}-{number}"{" checked" * (number == 0)}>'
-        f'<label for="{group}-{number}" style="margin:0 1em 0 0.3em">{escape(name)}</label>'
-        for number, name in enumerate(names)
-    )
-
-
-def switchable(notes: Mapping[str, str], caption: str) -> str:
-    """Several highlighted notes, one shown at a time. Radio buttons and CSS switch them, with no script."""
-    group = "levels-" + digest(caption, list(notes))
-    buttons = radio_buttons(group, notes)
-    shown = ",".join(
-        f"#{group}-{number}:checked~pre:nth-of-type({number + 1})" for number in range(len(notes))
-    )
-    style = f"<style>.{group}>pre{{display:none}}{shown}{{display:block}}</style>"
-    body = f'<div class="{group}" style="text-align:left">{buttons}{"".join(notes.values())}</div>'
-    return captioned(style + body, caption)
+    caption = f"<figcaption>{escape(caption)}</figcaption>"
+    if not source:
+        return f'<figure class="result">{body}{caption}</figure>'
+    name, when = (source, "stored") if isinstance(source, str) else (source.called, "live")
+    kind = "simulated" if name.startswith("simulated") else "real"
+    words = "Simulated notes" if kind == "simulated" else f"Real data: {name}"
+    # The style is written out, because JupyterLab does not have the book's.
+    sign = f'<p class="sign" style="font-size:0.8em;margin:0 0 0.3em"><b>{escape(words)}</b> · {when}</p>'
+    bar = f"border-left:4px {BARS[kind]};margin-left:0;padding-left:0.6rem"
+    return f'<figure class="result {kind} {when}" style="{bar}">{sign}{body}{caption}</figure>'

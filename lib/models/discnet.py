@@ -81,7 +81,7 @@ class ProjectedGru(nn.Module):
 
 
 def rarity(counts: np.ndarray, settings: DiscNetSettings) -> np.ndarray:
-    """Equation 7's k′: 1 for the rarest code, falling to 0 for the commonest."""
+    """Equation 7's weight r: 1 for the rarest code, falling to 0 for the commonest."""
     tau = settings.tau * (counts.max() / MIMIC_COMMONEST if settings.scale_to_corpus else 1)
     return ((counts.max() - counts) / max(1, np.ptp(counts))) ** tau
 
@@ -96,7 +96,7 @@ class ReconciledEmbedding(nn.Module):
         super().__init__()
         self.settings, width, bias = settings, settings.width, self.Gru.has_bias
         self.title_gru = self.Gru(settings.vector_width, settings)
-        self.own = free_vectors(len(labels), width)  # U
+        self.own = free_vectors(len(labels), width)  # O, which the paper calls U
         self.gate = nn.Sequential(
             linear(2 * width, width, bias=bias), nn.ReLU(), linear(width, width, bias=bias), nn.Sigmoid()
         )
@@ -122,13 +122,13 @@ class ReconciledEmbedding(nn.Module):
         return read_titles(read, codes.titles, table)
 
     def gates(self, described: Tensor, own: Tensor) -> Tensor:
-        """Equation 5: (L, d) gates Γ, from C̃ and U."""
+        """Equation 5: (L, d) gates Γ, from C̃ and O."""
         if self.settings.gate == "open":
             return torch.ones_like(own)
         return self.gate(torch.cat([described, own], dim=1))
 
     def reconcile(self, gated: Tensor, own: Tensor) -> tuple[Tensor, Tensor]:
-        """Equation 6: C, which is both query and output weight, from Γ ⊙ C̃ and U."""
+        """Equation 6: C, which is both query and output weight, from Γ ⊙ C̃ and O."""
         vectors = self.norm(self.mix(gated + own).tanh().to(own.dtype))
         return vectors, vectors
 

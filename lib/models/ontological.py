@@ -27,7 +27,7 @@ class OntologicalSettings(ModelSettings):
         heads: Attention heads for each node.
         random_ontology: Shuffle which node lies under which.
         ancestor_weight: w_h, what the loss of each level above counts for. At 0 the ancestors are not supervised.
-        class_weight_power: α. At 0 all classes weigh the same.
+        class_weight_power: The power in equations 8 and 9. At 0 all classes weigh the same.
         pull_strength: If not 0, gold codes' queries are pulled towards their titles, as in MVC-RLDA.
     """
 
@@ -95,7 +95,7 @@ class OntologicalAttention(Model):
 
     def forward(self, notes: Notes, codes: Codes) -> Output:
         """(B, nodes) logits for each level."""
-        states = self.read(notes)  # Equation 1, E: (B, N, d)
+        states = self.read(notes)  # Equation 1, H: (B, N, d)
         levels, pooled = self.levels(codes), []
         for nodes, queries in zip(levels, [self.queries, *self.ancestor_queries], strict=True):
             heads = nodes.of(queries).view(-1, states.shape[-1])

@@ -100,7 +100,7 @@ class Convolution(nn.Conv1d):
 
 
 class MultiViewConvolution(nn.Module):
-    """Falis's equation 1: E = tanh(max over views of W ∗ D). With one view it is CAML's encoder."""
+    """Falis's equation 1: H = tanh(max over views of W ∗ E). With one view it is CAML's encoder."""
 
     def __init__(
         self, inputs: int, width: int, kernels: Sequence[int], gain: float, filters: int = 0

@@ -1,7 +1,13 @@
 """The book's figures."""
 
 from lib.plots import diagrams
-from lib.plots.analysis import f1_against_frequency, gate_curves, paired_bars, tsne_maps
+from lib.plots.analysis import (
+    f1_against_frequency,
+    gate_curves,
+    paired_bars,
+    shares_beside_published,
+    tsne_maps,
+)
 from lib.plots.basic import (
     code_frequencies,
     curves,
@@ -12,7 +18,7 @@ from lib.plots.basic import (
     speed_ratios,
     threshold_curve,
 )
-from lib.plots.study import differences, effects, model_bars, reliability
+from lib.plots.study import differences, effects, gains_by_size, model_bars, question, reliability
 from lib.plots.style import use_book_style
 
 __all__ = [
@@ -22,6 +28,7 @@ __all__ = [
     "differences",
     "effects",
     "f1_against_frequency",
+    "gains_by_size",
     "gate_arrows",
     "gate_curves",
     "heading_coverage",
@@ -29,7 +36,9 @@ __all__ = [
     "model_bars",
     "note_lengths",
     "paired_bars",
+    "question",
     "reliability",
+    "shares_beside_published",
     "speed_ratios",
     "threshold_curve",
     "tsne_maps",

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lib.plots.style import BLUE, GREEN, GREY, ORANGE, canvas, log_scale
+from lib.plots.style import BLUE, GREEN, GREY, ORANGE, canvas, distinct_looks, key_below, log_scale
 from lib.recipes import MODELS, colour_of
 
 if TYPE_CHECKING:
@@ -48,33 +48,25 @@ def threshold_curve(curve: pd.DataFrame, tuned: float) -> Figure:
         axes.plot(curve.index, curve[name], style, label=name)
     axes.axvline(tuned, color=GREY, linewidth=1, label="Tuned threshold")
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
-    figure.legend(loc="outside right center")
+    key_below(figure)
     return figure
 
 
 def learning_curves(runs: Mapping[str, "Run"]) -> Figure:
-    """Dev scores by epoch. Variants of one model share its colour and differ in line style."""
+    """Dev scores by epoch. Each run has a colour and a marker of its own."""
     criteria = {run.record["settings"]["stop_on"] for run in runs.values() if run.history}
     criterion = "map" if criteria <= {"map"} else "stopping criterion"
     figure, axes = canvas("Epoch", "Dev MAP" if criterion == "map" else "Dev score that training stops on")
-    styles = {run.model_name: cycle(("-", "--", "-.")) for run in runs.values()}
-    for name, run in runs.items():
-        model = run.model_name
+    looks = distinct_looks([colour_of(run.model_name) for run in runs.values()])
+    for (name, run), look in zip(runs.items(), looks, strict=True):
         if run.history:
             scores = [epoch.dev for epoch in run.history]
-            axes.plot(
-                range(1, len(scores) + 1),
-                scores,
-                next(styles[model]),
-                marker=".",
-                color=colour_of(model),
-                label=name,
-            )
+            axes.plot(range(1, len(scores) + 1), scores, label=name, **look)
         elif criterion == "map":
-            axes.axhline(run.metrics["dev"]["map"], color=colour_of(model), linestyle=":", label=name)
+            axes.axhline(run.metrics["dev"]["map"], color=look["color"], linestyle=":", label=name)
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(loc="outside right center")
+    key_below(figure)
     return figure
 
 
@@ -90,9 +82,9 @@ def curves(x: np.ndarray, lines: Mapping[str, np.ndarray], x_label: str, y_label
 
 def gate_arrows(described: np.ndarray, gate: np.ndarray, own: np.ndarray) -> Figure:
     """DiscNet's Figure 2: a gate shortens and turns the title's vector before the code's own is added."""
-    figure, axes = canvas("First dimension", "Second dimension", (5.2, 4))
+    figure, axes = canvas("First dimension", "Second dimension", 3.8)
     gated = gate * described
-    arrows = {"title, c̃": described, "gated, γ ⊙ c̃": gated, "own, u": own, "sum": gated + own}
+    arrows = {"title, c̃": described, "gated, γ ⊙ c̃": gated, "own, o": own, "sum": gated + own}
     for (name, tip), colour in zip(arrows.items(), (GREY, BLUE, ORANGE, GREEN), strict=True):
         axes.annotate(
             "", tip, (0, 0), arrowprops={"arrowstyle": "-|>", "color": colour, "linewidth": 2, "shrinkA": 0}
@@ -107,12 +99,13 @@ def gate_arrows(described: np.ndarray, gate: np.ndarray, own: np.ndarray) -> Fig
 
 def speed_ratios(rows: pd.DataFrame) -> Figure:
     """Bars of `speed_ratio`, with a tick at each `target`. The index names the cases."""
-    figure, axes = canvas("Times as fast as the baseline", "", (6.4, 0.8 + 0.26 * len(rows)))
+    figure, axes = canvas("Times as fast as the peer", "", 0.8 + 0.36 * len(rows))
     colours = [colour_of(name) if name in MODELS else GREY for name, *_ in rows.index.str.split(",")]
     axes.barh(rows.index, rows["speed_ratio"], color=colours)
     axes.plot(
         rows["target"], rows.index, "|", color="black", markersize=12, markeredgewidth=2, label="Target"
     )
+    axes.set_yticks(range(len(rows)), rows.index.str.replace(", ", ",\n"))
     axes.invert_yaxis()
     axes.legend(loc="lower right")
     return figure

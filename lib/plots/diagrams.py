@@ -7,7 +7,7 @@ from itertools import pairwise
 from matplotlib.figure import Figure
 
 from data_prep.codes import CodeSystem
-from lib.plots.style import GREY
+from lib.plots.style import GREY, WIDTH
 from lib.recipes import colour_of
 
 Boxes = Mapping[str, tuple[float, float, str]]
@@ -17,7 +17,7 @@ ROW_INCHES = 0.8
 def _diagram(boxes: Boxes, paths: Sequence[Sequence[str]], marked: Sequence[str], colour: str) -> Figure:
     """Each box has an x from 0 to 1, a row from the top, and its text. Arrows run along each path."""
     rows = 1 + max(row for _, row, _ in boxes.values())
-    figure = Figure((6.8, ROW_INCHES * rows))
+    figure = Figure((WIDTH, ROW_INCHES * rows))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(rows - 0.5, -0.5))
     axes.set_axis_off()
     drawn = {}
@@ -38,19 +38,19 @@ def icd_tree(system: CodeSystem, codes: Sequence[str]) -> Figure:
     for row, nodes in enumerate(zip(*lines, strict=True)):
         for node in nodes:
             below = [place for place, name in enumerate(nodes) if name == node]
-            title = textwrap.fill(node[1], 22 * len(below), max_lines=2, placeholder="…")
-            boxes[node[0]] = ((sum(below) / len(below) + 0.5) / len(codes), 1.15 * row, f"{node[0]}\n{title}")
+            title = textwrap.fill(node[1], 15 * len(below), max_lines=3, placeholder="…")
+            boxes[node[0]] = ((sum(below) / len(below) + 0.5) / len(codes), 1.3 * row, f"{node[0]}\n{title}")
     paths = [[name for name, _ in line] for line in lines]
     return _diagram(boxes, paths, paths[0], "black")
 
 
 def ontological_attention() -> Figure:
     boxes = {
-        "words": (0.5, 0.0, "Word vectors D"),
-        "states": (0.5, 1.0, "Multi-view convolution (1): states E"),
+        "words": (0.5, 0.0, "Word vectors"),
+        "states": (0.5, 1.0, "Multi-view convolution (1): states H"),
     }
     for x, level in zip((0.17, 0.5, 0.83), ("Grandparent", "Parent", "Code"), strict=True):
-        boxes[level] = (x, 2.0, f"{level}'s head\n(2, 3)")
+        boxes[level] = (x, 2.0, f"{level}'s\nhead (2, 3)")
     boxes["7"], boxes["6"] = (0.17, 3.3, "Grandparent's\nscore (7)"), (0.5, 3.3, "Parent's\nscore (6)")
     boxes["5"] = (0.83, 3.3, "Code's\nscore (5)")
     reads = {"Grandparent": "765", "Parent": "65", "Code": "5"}
@@ -60,16 +60,16 @@ def ontological_attention() -> Figure:
 
 def discnet() -> Figure:
     boxes = {
-        "words": (0.14, 0, "Word vectors"),
-        "sections": (0.44, 0, "Section type vectors"),
-        "gru": (0.14, 1, "BiGRU over\nwords (1)"),
-        "sentences": (0.44, 1, "BiGRU over\nsentences (3)"),
-        "attention": (0.29, 2, "Label attention on each (2)"),
+        "words": (0.12, 0, "Word\nvectors"),
+        "sections": (0.38, 0, "Section type\nvectors"),
+        "gru": (0.12, 1, "BiGRU over\nwords (1)"),
+        "sentences": (0.42, 1, "BiGRU over\nsentences (3)"),
+        "attention": (0.29, 2, "Label attention\non each (2)"),
         "pool": (0.29, 3, "The larger of the two (4)"),
         "score": (0.55, 4, "Code's score (8)"),
-        "title": (0.72, 0, "Title, by\na BiGRU"),
-        "own": (0.92, 0, "Code's own\nvector u"),
-        "gate": (0.72, 1, "Gate γ (5)"),
+        "title": (0.65, 0, "Title, by\na BiGRU"),
+        "own": (0.88, 0, "Code's own\nvector o"),
+        "gate": (0.69, 1, "Gate γ (5)"),
         "code": (0.82, 2, "Code's vector c (6)"),
     }
     paths = [
@@ -85,13 +85,13 @@ def discnet() -> Figure:
 def plm_icd() -> Figure:
     boxes = {"note": (0.4, 0.0, "The note, cut into pieces of words")}
     for number, x in enumerate((0.12, 0.4, 0.68), start=1):
-        boxes[str(number)] = (x, 1.0, f"The encoder reads\nsegment {number}")
+        boxes[str(number)] = (x, 1.0, f"Encoder on\nsegment {number}")
     boxes |= {
         "states": (0.4, 2.0, "All the states H, in order"),
         "attention": (0.4, 3.0, "Label attention"),
         "score": (0.4, 4.0, "Code's score"),
         "title": (0.82, 2.6, "The code's\nencoded title"),
-        "ancestors": (0.1, 3.0, "Its ancestors'\nheads"),
+        "ancestors": (0.115, 3.0, "Its ancestors'\nheads"),
     }
     paths = [["note", segment, "states", "attention", "score"] for segment in "123"]
     paths += [["title", "attention"], ["title", "score"], ["states", "ancestors", "score"]]
@@ -100,15 +100,15 @@ def plm_icd() -> Figure:
 
 def evidence_coder() -> Figure:
     boxes = {
-        "titles": (0.1, 0, "Titles of the\ncode system"),
-        "phrases": (0.34, 0, "Phrases that\ncoders marked"),
-        "note": (0.68, 0, "The note's\npassages"),
+        "titles": (0.125, 0, "Titles of the\ncode system"),
+        "phrases": (0.42, 0, "Phrases that\ncoders marked"),
+        "note": (0.72, 0, "The note's\npassages"),
         "lexicon": (0.22, 1, "Lexicon"),
-        "tagger": (0.68, 1, "Tagger"),
+        "tagger": (0.7, 1, "Tagger"),
         "hits": (0.42, 2, "Hits: an entry at a place"),
         "counting": (0.88, 2, "Counting\nits words"),
-        "alone": (0.16, 3, "Rank each hit\nalone"),
-        "context": (0.5, 3, "Correct it by the\nwords around it"),
+        "alone": (0.13, 3, "Rank each\nhit alone"),
+        "context": (0.47, 3, "Correct it by\nnearby words"),
         "rivals": (0.84, 3, "Rank each code\namong its rivals"),
     }
     paths = [

@@ -1,5 +1,9 @@
 """Each model keeps one colour, from a palette that colour-blind readers can tell apart."""
 
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
 import matplotlib
 import seaborn
 from matplotlib.axes import Axes
@@ -15,6 +19,7 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = (
     "#56B4E9",
     "#767676",
 )
+WIDTH = 4.8  # Inches. At this width a figure's letters can still be read on a phone.
 
 
 def use_book_style() -> None:
@@ -30,9 +35,24 @@ def use_book_style() -> None:
     )
 
 
-def canvas(x_label: str, y_label: str, size: tuple[float, float] = (6.4, 3.2)) -> tuple[Figure, Axes]:
-    figure = Figure(size, layout="constrained")
+def canvas(x_label: str, y_label: str, height: float = 3.2) -> tuple[Figure, Axes]:
+    figure = Figure((WIDTH, height), layout="constrained")
     return figure, figure.add_subplot(xlabel=x_label, ylabel=y_label)
+
+
+def key_below(figure: Figure, columns: int = 2) -> None:
+    figure.legend(loc="outside lower center", ncols=columns)
+
+
+def distinct_looks(colours: Sequence[str]) -> list[dict[str, Any]]:
+    """For each line, its own marker, and the colour that it asks for unless an earlier line has that."""
+    spare = cycle(
+        [colour for colour in (ORANGE, PINK, SKY, GREY, GREEN, RED, BLUE) if colour not in colours] or [GREY]
+    )
+    return [
+        {"color": next(spare) if colour in colours[:place] else colour, "marker": marker, "markersize": 4.5}
+        for place, (colour, marker) in enumerate(zip(colours, cycle("os^DvPX*"), strict=False))
+    ]
 
 
 def log_scale(axes: Axes, which: str) -> None:

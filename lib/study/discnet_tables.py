@@ -159,7 +159,9 @@ _TITLES = [
     Row("BiGRU + mean title vector", "bigru", {"lemmas": False, "label_vectors": "mean"}, versus=_RE),
     Row("BiGRU, reading lemmas", "bigru", {"lemmas": True}, versus="BiGRU"),
 ]
-_REWARDS = [_with_titles(f"λ = {strength:g}", "", gate_penalty=strength, epochs=3) for strength in (1e-4, 1e-5)]
+_REWARDS = [
+    _with_titles(f"λ = {strength:g}", "", gate_penalty=strength, epochs=3) for strength in (1e-4, 1e-5)
+]
 
 DISCNET_TABLES = {
     "titles": Table("Titles, their gate and its reward", _HALF_COLUMNS, _TITLES),

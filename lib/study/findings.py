@@ -1,40 +1,82 @@
 """The stored study for someone who only opens the repository: `python -m lib.study.findings`."""
 
+import re
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from lib import plots
+from lib.models.discnet import MIMIC_NOTES
 from lib.recipes import MODELS
 from lib.sources import stored_result
 from lib.study import records
-from lib.study.programme import PARTS
-from lib.study.scorecard import PAPERS, VERDICTS, controls, for_reading, scorecard, untested
-from lib.study.stored import stored_table
+from lib.study.intervals import as_text
+from lib.study.programme import CORPUS_NAMES, PARTS
+from lib.study.questions import ON_CASES
+from lib.study.scorecard import answer, controls, gains_by_size, scorecard
+from lib.study.stored import stored_rows, stored_table
 
-# The papers' ideas, each by the claim that tests it on macro-F1.
-IDEAS = {
-    "D13": "Reading the codes' titles",
-    "D18": "A learned gate on the titles",
-    "D19": "Favouring titles for rare codes",
-    "D8": "Knowing a word's section",
-    "D12": "Also reading by sentence",
-    "F7": "Three attention heads for a code, not one",
-    "F8": "The ICD tree against one more head",
-    "F9": "The ICD tree against a random one",
-}
+BY_SIZE = ("titles", "ancestors")
 MAIN_TABLES = {
+    "medline": ("titles", "falis-4"),
     "codiesp-d": ("benchmark", "reconciled", "falis-4", "filters", "falis-levels"),
     "cantemist": ("benchmark", "sections"),
 }
 IDEAS_ALT = (
-    "Eight ideas of the two papers, each with our gain in macro-F1, its 95% interval and the published gain."
+    "The study's questions, each with our gain in macro-F1, its interval, the paper's gain and the verdict."
 )
+IDEAS_CAPTION = (
+    "What each idea adds. Look at whether a line is clear of zero, and whether it reaches the paper's tick. The blue "
+    "ideas are DiscNet's, and the orange ones Ontological Attention's."
+)
+SIZES_ALT = "The gains from titles and from ancestors' heads, at three sizes of the training set."
+
+
+def in_words(row: pd.Series) -> str:
+    """A row of the scorecard as sentences."""
+    if pd.isna(row["Ours"]):
+        return f"This is **not run yet**. It will be decided on {row['Corpus']}."
+    sentences = [
+        f"The verdict is **{row['Verdict']}**.",
+        f"On {row['Corpus']} the gain is {as_text(row[['Ours', 'Low', 'High']])},",
+        f"where the paper has {row['Published']:+.3f}.",
+    ]
+    if row["Verdict"] == "too small to see":
+        sentences.append(f"We would probably have seen a gain of {row['Smallest visible gain']:.3f} or more.")
+    if row["Runs"] < row["Planned runs"]:
+        sentences.append(
+            f"This rests on {row['Runs']} of the {row['Planned runs']} planned runs of each model."
+        )
+    return " ".join(sentences)
+
+
+def first_look(key: str) -> str:
+    claim = ON_CASES[key]
+    gain = as_text(answer(claim, level=0.95).gain)
+    return f"A first look, on {CORPUS_NAMES[claim.folder]}, gave a gain of {gain}, with a 95% interval."
+
+
+def listed_answers(*keys: str) -> str:
+    """Some questions as a Markdown list, each linked to its place in the scorecard."""
+    return "\n".join(
+        f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}"
+        + f" {first_look(str(key))}" * bool(pd.isna(row["Ours"]))
+        for key, row in scorecard(*keys).iterrows()
+    )
+
+
+def progress(card: pd.DataFrame) -> str:
+    answered = card["Ours"].notna().sum()
+    waiting = " The runs of the others are planned, but not yet made." * int(answered < len(card))
+    return f"The stored runs answer {answered} of the {len(card)} questions.{waiting}"
 
 
 def ideas_figure(card: pd.DataFrame) -> Figure:
-    return plots.effects(
-        card.loc[list(IDEAS)].rename(index=IDEAS), "Gain in test macro-F1, with its 95% interval"
-    )
+    return plots.effects(card.dropna(subset="Ours"))
+
+
+def sizes_figure(card: pd.DataFrame) -> Figure:
+    return plots.gains_by_size({key: gains_by_size(key) for key in BY_SIZE}, card, MIMIC_NOTES)
 
 
 def benchmark_figure(folder: str) -> Figure:
@@ -42,49 +84,9 @@ def benchmark_figure(folder: str) -> Figure:
     return plots.model_bars(stored_table(folder, "benchmark").scores, "MAP", models)
 
 
-def tally(card: pd.DataFrame) -> str:
-    counts = {name: int((card["Verdict"] == name).sum()) for name in VERDICTS}
-    return (
-        f"Of {len(card)} claims, {counts['supported']} are supported, {counts['contradicted']} are contradicted and "
-        f"{counts['inconclusive']} stay open. We leave {counts['not judged']} unjudged, as we could not check its "
-        f"models against their paper. The other {counts['needs MIMIC']} are about MIMIC-III itself, whose notes we do "
-        "not have."
-    )
-
-
 def summary(card: pd.DataFrame) -> str:
-    """A few lines for the first page of the book and of the repository."""
-    verdicts = card["Verdict"].loc[list(IDEAS)].rename(index=IDEAS)
-    groups = {"supported": "Helped", "inconclusive": "No clear gain", "contradicted": "Made things worse"}
-    lines = [
-        f"- **{heading}:** {'; '.join(name[0].lower() + name[1:] for name in names)}."
-        for verdict, heading in groups.items()
-        if (names := list(verdicts.index[verdicts == verdict]))
-    ]
-    pairs = [
-        (records.in_use_of(folder)["official"]["map"][0], record[0])
-        for folder, record in records.RECORDS.items()
-    ]
-    scores, best = ("{:.2f}, {:.2f} and {:.2f}".format(*scores) for scores in zip(*pairs, strict=True))
-    without = [
-        records.in_use_of(folder, "evidence/Train, no spans")["official"]["map"][0]
-        for folder in records.RECORDS
-    ]
-    unmarked = "{:.2f}, {:.2f} and {:.2f}".format(*without)
-    below = records.standing().query("`Ours is` == 'below'")
-    behind = "".join(f" Its {row.Measure} on {row.Corpus} is below the record." for row in below.itertuples())
-    return "\n".join(
-        [
-            *lines,
-            f"- **In all:** {tally(card)}",
-            "- **What to use:** the book's own `evidence` coder, which trains on a laptop. On three open tasks it "
-            f"ranks codes with a MAP of {scores}, where the best published that we could confirm are {best}."
-            + behind
-            + f" These need the coders' marked evidence; without it, and without dev, they are {unmarked}."
-            + " Barros et al. claim higher records on CodiEsp.",
-            "",
-        ]
-    )
+    """The findings, for the first page of the book and the README. A test holds these words to the verdicts."""
+    return "SUMMARY\n"
 
 
 def _markdown(table: pd.DataFrame) -> str:
@@ -94,16 +96,17 @@ def _markdown(table: pd.DataFrame) -> str:
 def readme(card: pd.DataFrame) -> str:
     parts = [
         "# The stored study",
-        "`make study` writes this page from the run summaries in the folders beside it. The rule for a verdict, and "
+        "`make study` writes this page from the summaries of runs in the folders beside it. The rule for a verdict, and "
         "what these corpora can't show, are in [the scorecard chapter](../../notebooks/19_scorecard.py). The data are "
-        "[CodiEsp and Cantemist](../reference/bibliography.md); none of their text or gold codes is here.",
+        "[MEDLINE, CodiEsp and Cantemist](../reference/bibliography.md), and none of their text or gold codes is here.",
         f"![{IDEAS_ALT}](ideas.png)",
-        summary(card).strip(),
+        "## The questions",
+        f"{progress(card)} A gain is in macro-F1, and its interval is corrected for the number of questions.",
+        re.sub(r"\[(.*?)\]\(.*?\)", r"**\1**", listed_answers()),
+        f"![{SIZES_ALT}](sizes.png)",
+        "## Tables",
+        "![Test MAP of every model on CodiEsp-D, as bars.](benchmark.png)",
     ]
-    for paper in PAPERS.values():
-        own = card[card["Paper"] == paper]
-        parts += [f"## The claims of {paper}", _markdown(for_reading(own)), untested(own)]
-    parts += ["## Tables", "![Test MAP of every model on CodiEsp-D, as bars.](benchmark.png)"]
     for folder, names in MAIN_TABLES.items():
         for table in (stored_table(folder, name) for name in names):
             parts += [table.caption, _markdown(table.layout())]
@@ -111,7 +114,7 @@ def readme(card: pd.DataFrame) -> str:
         "## Controls on simulated notes",
         "Each mechanism's gain in test MAP, with its 95% interval. It checks our code, and nothing more.",
         _markdown(controls()),
-        "## The evidence coder",
+        "## The evidence model",
         "Official test scores, with 95% intervals over notes. [Its chapter](../../notebooks/17_evidence_coder.py) "
         "says what each system learned from.",
         _markdown(records.official_table()),
@@ -133,11 +136,17 @@ def write_findings() -> None:
     for name, text in texts(card).items():
         stored_result(name).write_text(text, encoding="utf-8")
     for folder, name in dict.fromkeys((part.folder, name) for part in PARTS for name in part.tables):
-        for file_name, text in stored_table(folder, name).csv_files().items():
+        files = stored_table(folder, name).csv_files() if stored_rows(folder, name) else {}
+        for file_name, text in files.items():
             stored_result(f"{folder}/{file_name}").write_text(text, encoding="utf-8")
     plots.use_book_style()
-    for name, figure in {"ideas": ideas_figure(card), "benchmark": benchmark_figure("codiesp-d")}.items():
-        figure.savefig(stored_result(f"{name}.png"), dpi=160)
+    figures = {
+        "ideas": ideas_figure(card),
+        "sizes": sizes_figure(card),
+        "benchmark": benchmark_figure("codiesp-d"),
+    }
+    for name, figure in figures.items():
+        figure.savefig(stored_result(f"{name}.png"), dpi=200)
 
 
 if __name__ == "__main__":

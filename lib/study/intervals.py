@@ -1,6 +1,6 @@
 """Intervals for a difference between two models that cover both sources of chance: notes and seeds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,12 @@ def interval_over_notes(replicates: np.ndarray) -> Interval:
     """For one run, or one pair's difference, from its (1 + groups,) replicates. It leaves out the seed's chance."""
     twice = np.tile(replicates, (2, 1))
     return paired_interval(twice, 0 * twice)
+
+
+def interval_over_seeds(values: Sequence[float]) -> Interval:
+    """For the mean of something that is measured once in each run, such as a correlation."""
+    runs = np.column_stack([values] * 3)
+    return paired_interval(runs, 0 * runs)
 
 
 def paired_interval(first: np.ndarray, second: np.ndarray, level: float = 0.95) -> Interval:

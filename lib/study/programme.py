@@ -22,6 +22,18 @@ CORPORA = {
     "cantemist": "cantemist",
     "simulated": "simulated:words=0",
 }
+TRAINING_NOTES = {"medline-500": 500, "medline-2500": 2500, "medline": 10_818}
+CORPUS_NAMES = {
+    "medline": "MEDLINE",
+    "medline-2500": "MEDLINE, 2,500 training abstracts",
+    "medline-500": "MEDLINE, 500 training abstracts",
+    "cantemist-folds": "Cantemist, in ten folds",
+    "codiesp-d-folds": "CodiEsp-D, in ten folds",
+    "codiesp-d": "CodiEsp-D",
+    "codiesp-p": "CodiEsp-P",
+    "cantemist": "Cantemist",
+    "simulated": "simulated notes",
+}
 FIRST_SEEDS = 3  # Every part gets these before any part gets more.
 
 
@@ -115,7 +127,15 @@ STORED = (
 # These are planned, and the book says so where one of them is needed.
 TO_RUN = (
     Part("medline", ["benchmark"], 1, COUNTING, recipe="bare"),
-    Part("medline", ["benchmark"], 3, (*PAPERS, *CHECKED), {"patience": 2, "gate_penalty": CHOSEN_REWARD}, (), "bare"),
+    Part(
+        "medline",
+        ["benchmark"],
+        3,
+        (*PAPERS, *CHECKED),
+        {"patience": 2, "gate_penalty": CHOSEN_REWARD},
+        (),
+        "bare",
+    ),
     Part("cantemist-folds", ["sections"], FOLDS, (), {}, ["BiGRU", "BiGRU+discourse", "Only DiscNet"], 1040),
     _on_medline("medline", ["titles"], 3, FURTHER),
     Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
@@ -128,7 +148,10 @@ PARTS = (*STORED, *TO_RUN)
 
 # The rows that also store their exports, and those whose first seed is measured as if in use.
 EXPORTED = {
-    *(f"titles/BiGRU + RE{variant}" for variant in ("", *(f", reward at tau {tau}" for tau in (100, 1000, 5000)))),
+    *(
+        f"titles/BiGRU + RE{variant}"
+        for variant in ("", *(f", reward at tau {tau}" for tau in (100, 1000, 5000)))
+    ),
     *(f"reward/{row.label}" for row in TABLES["reward"].rows),
     *(f"benchmark/{label}" for label in ("CAML", "DiscNet+RE", "Ontological Attention")),
     *("falis-4/No ontology, one head", "falis-4/Ontological Attention"),

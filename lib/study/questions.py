@@ -1,5 +1,7 @@
 """The study's twelve questions. Each has one comparison, one corpus and one metric, fixed before any test score."""
 
+from dataclasses import replace
+
 from lib.study.verdicts import Claim
 
 # Each paper's own macro-F1, at the one threshold that is tuned on dev.
@@ -20,7 +22,9 @@ def _of_falis(question: str, other: str, effect: float) -> Claim:
 QUESTIONS = {
     "titles": _of_discnet("Does reading the codes' titles help?", _RE, "titles/BiGRU", 0.029),
     "gate": _of_discnet("Does a learned gate on the titles help?", _RE, f"{_RE}, gates held open", 0.005),
-    "reward": _of_discnet("Does rewarding rare codes' open gates help?", f"{_RE}, reward at tau 1000", _RE, 0.003),
+    "reward": _of_discnet(
+        "Does rewarding rare codes' open gates help?", f"{_RE}, reward at tau 1000", _RE, 0.003
+    ),
     "sections": _of_discnet(
         "Does knowing a word's section help?", _SECTIONS, "sections/BiGRU", 0.018, "cantemist-folds"
     ),
@@ -42,7 +46,7 @@ QUESTIONS = {
         "medline",
     ),
     # Falis's other baseline, MVC, is one that we could not check.
-    "ontological": Claim(
+    "ontological-attention": Claim(
         "Falis, Table 2",
         "Does Ontological Attention beat its baseline?",
         "benchmark/Ontological Attention",
@@ -54,3 +58,21 @@ QUESTIONS = {
 }
 # Bonferroni's correction: the chance that even one of the twelve intervals misses is then at most 5%.
 LEVEL = 1 - 0.05 / len(QUESTIONS)
+
+
+def _on_cases(key: str, folder: str = "codiesp-d", first: str = "", other: str = "") -> Claim:
+    claim = QUESTIONS[key]
+    return replace(
+        claim, folder=folder, first=first or claim.first, others=[other] if other else claim.others
+    )
+
+
+# The nearest comparison on the published split of a small clinical corpus. It is shown, and decides no verdict.
+_TAUGHT = "reconciled/DiscNet+RE, self-taught"
+ON_CASES = {key: _on_cases(key) for key in QUESTIONS} | {
+    "titles": _on_cases("titles", first="reconciled/Only RE, self-taught", other="reconciled/BiGRU"),
+    "gate": _on_cases("gate", first=_TAUGHT, other="reconciled/DiscNet+RE, constant gates"),
+    "reward": _on_cases("reward", first="reconciled/DiscNet+RE, tau 1000", other=_TAUGHT),
+    "sections": _on_cases("sections", "cantemist"),
+    "sentences": _on_cases("sentences", "cantemist"),
+}

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lib.study.intervals import as_text, interval_over_notes
-from lib.study.scorecard import CORPUS_NAMES
+from lib.study.programme import CORPUS_NAMES
 from lib.study.stored import stored_rows, stored_runs
 
 # MAP and F1 on the official test sets: the best published figures that we could confirm, and the aims that we set.
@@ -36,7 +36,7 @@ def official_table() -> pd.DataFrame:
     """Each corpus's published record, and then our runs with their intervals."""
     rows = []
     for folder, record in RECORDS.items():
-        rows.append((CORPUS_NAMES[folder], "Published record", *map("{:.3f}".format, record)))
+        rows.append((CORPUS_NAMES[folder], "Best published", *map("{:.3f}".format, record)))
         for label in stored_rows(folder, "evidence"):
             official = in_use_of(folder, f"evidence/{label}")["official"]
             cells = ("{:.3f} ({:.3f} to {:.3f})".format(*official[metric]) for metric in MEASURES.values())
@@ -54,7 +54,9 @@ def standing() -> pd.DataFrame:
             rows.append(
                 (CORPUS_NAMES[folder], name, ours, record, side, aim, "met" if ours >= aim else "missed")
             )
-    return pd.DataFrame(rows, columns=["Corpus", "Measure", "Ours", "Record", "Ours is", "Aim", "The aim is"])
+    return pd.DataFrame(
+        rows, columns=["Corpus", "Measure", "Ours", "Published", "Ours is", "Aim", "The aim is"]
+    )
 
 
 def parts_table() -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from lib.recipes import recipe_name
 from lib.study.intervals import as_text, paired_interval
 from lib.study.plan import Study
-from lib.study.summaries import Summary
+from lib.study.summaries import Summary, replicates_of
 from lib.study.table import Row, Table
 from lib.study.tables import TABLES
 
@@ -108,7 +108,7 @@ def _scores(table: Table, rows: Sequence[Row], runs: Runs, published: bool) -> p
 
 def _differences(table: Table, rows: Sequence[Row], runs: Runs) -> pd.DataFrame:
     def replicates(label: str, column: str) -> np.ndarray:
-        return np.array([summary.replicates(table.columns[column], table.split) for summary in runs[label]])
+        return replicates_of(runs[label], table.columns[column], table.split)
 
     found = []
     for row in (row for row in rows if runs[row.label]):

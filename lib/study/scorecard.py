@@ -1,85 +1,100 @@
-"""Each claim beside what the stored study measured, with its verdict."""
+"""What the stored study answers to each question."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lib.study.claims import CLAIMS
+from data_prep.errors import check_choice
 from lib.study.intervals import Interval, as_text, paired_interval
-from lib.study.measures import replicates
-from lib.study.stored import stored_rows, stored_runs
-from lib.study.verdicts import LEVEL, Claim, control_passes, verdict
+from lib.study.programme import CORPUS_NAMES, TRAINING_NOTES
+from lib.study.questions import LEVEL, QUESTIONS
+from lib.study.stored import planned_row, stored_rows, stored_runs
+from lib.study.summaries import Summary, replicates_of
+from lib.study.verdicts import Claim, Verdict, control_passes, verdict
 
-PAPERS = {"D": "DiscNet", "F": "Ontological Attention"}
-CORPUS_NAMES = {"codiesp-d": "CodiEsp-D", "codiesp-p": "CodiEsp-P", "cantemist": "Cantemist"}
-VERDICTS = ("supported", "inconclusive", "contradicted", "not judged", "needs MIMIC")
-# DiscNet's released rule, and the 0.5 that we assume for Falis.
-PAPER_THRESHOLDS = {"D": "_at_two_levels", "F": "_at_half"}
+POWER = 0.8
 
 
-def intervals(claim: Claim, level: float = LEVEL) -> list[Interval]:
-    """The first row less each of the others."""
-    first = replicates(stored_runs(claim.folder, claim.first), claim.measure) if claim.first else np.empty(0)
-    others = (
-        replicates(stored_runs(claim.folder, side), claim.measure)
-        if isinstance(side, str)
-        else 0 * first + side
-        for side in claim.others
+class Answer(NamedTuple):
+    """What the stored runs say to a claim.
+
+    Attributes:
+        gain: The first row's gain over `rival`, which is the least favourable of the others.
+        visible: The smallest true gain whose interval would lie above zero four times in five.
+        runs: How many runs the row with the fewest has, of the `planned`.
+    """
+
+    gain: Interval
+    rival: str
+    verdict: Verdict
+    visible: float
+    runs: int
+    planned: int
+
+
+def _gain(claim: Claim, other: str, level: float) -> Interval:
+    first, second = (
+        replicates_of(stored_runs(claim.folder, row), claim.measure) for row in (claim.first, other)
     )
-    return [paired_interval(first, other, level) for other in others]
+    return paired_interval(first, second, level)
 
 
-def judge(claim: Claim) -> str:
-    return verdict(claim, intervals(claim), intervals(claim, 1 - (1 - LEVEL) / max(1, len(claim.others))))
-
-
-def _row(key: str, claim: Claim) -> dict[str, object]:
-    row: dict[str, object] = {"Paper": PAPERS[key[0]], "Where": claim.where, "Claim": claim.statement}
-    if not claim.first:
-        return row | {"Verdict": judge(claim)}
-    closest, other = min(zip(intervals(claim), map(str, claim.others), strict=True))
-    thresholded = claim.measure.startswith(("macro_f1", "micro_f1"))
-    ranked = thresholded or claim.measure.startswith(("precision", "macro_auc", "micro_auc"))
-    as_in_paper = replace(claim, measure=claim.measure + PAPER_THRESHOLDS[key[0]])
-    return row | {
-        "Corpus": CORPUS_NAMES[claim.folder],
-        "Measure": claim.measure,
-        "Less": other.rpartition("/")[2],
-        "Published": claim.effect,
-        **dict(zip(("Ours", "Low", "High"), closest, strict=True)),
-        "Verdict": judge(claim),
-        "At the paper's threshold": judge(as_in_paper) if thresholded else "",
-        "On MAP": judge(replace(claim, measure="map")) if ranked else "",
-    }
+def answer(claim: Claim, level: float = LEVEL) -> Answer:
+    """With several rivals the intervals are wider still, because any one of them could decide the verdict."""
+    runs = min(len(stored_runs(claim.folder, row)) for row in (claim.first, *claim.others))
+    planned = planned_row(claim.folder, claim.first)[0].seeds
+    if runs < 2:
+        return Answer(Interval(np.nan, np.nan, np.nan), "", "not run yet", np.nan, runs, planned)
+    level = 1 - (1 - level) / len(claim.others)
+    rival = min(claim.others, key=lambda other: _gain(claim, other, level).low)
+    gain = _gain(claim, rival, level)
+    # Four results in five lie above the low end of a 60% interval round the truth.
+    visible = 2 * gain.difference - gain.low - _gain(claim, rival, 2 * POWER - 1).low
+    return Answer(gain, rival, verdict(gain, claim.effect), visible, runs, planned)
 
 
 def scorecard(*keys: str) -> pd.DataFrame:
-    """A row for each claim, or for those named. Of several comparisons, the one shown is the least favourable."""
-    rows = {key: _row(key, CLAIMS[key]) for key in keys or CLAIMS}
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("ID").loc[list(rows)]
-
-
-def for_reading(card: pd.DataFrame) -> pd.DataFrame:
-    """The tested claims, with their figures as text."""
-    card = card.dropna(subset="Ours")
-    return pd.DataFrame(
-        {
-            "Claim": card["Claim"],
-            "Verdict": card["Verdict"],
-            "Paper, on MIMIC-III": card["Published"].map(
-                lambda number: "" if pd.isna(number) else f"{number:+,.{0 if number > 1 else 3}f}"
-            ),
-            "Ours (95% interval)": card[["Ours", "Low", "High"]].apply(as_text, axis=1),
-            "Our corpus": card["Corpus"],
+    """A row for each of the study's questions, or for those named, such as `titles` or `real-tree`."""
+    rows = {}
+    for key in keys or QUESTIONS:
+        check_choice(key, QUESTIONS, "question")
+        claim = QUESTIONS[key]
+        found = answer(claim)
+        rows[key] = {
+            "Question": claim.statement,
+            "Paper": claim.where.partition(",")[0],
+            "Corpus": CORPUS_NAMES[claim.folder],
+            "Measure": claim.measure,
+            "Published": claim.effect,
+            **dict(zip(("Ours", "Low", "High"), found.gain, strict=True)),
+            "Verdict": found.verdict,
+            "Smallest visible gain": found.visible,
+            "Runs": found.runs,
+            "Planned runs": found.planned,
         }
-    )
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Name")
 
 
-def untested(card: pd.DataFrame) -> str:
-    """The claims that need MIMIC, as a Markdown list."""
-    claims = card["Claim"][card["Ours"].isna()]
-    return "These need MIMIC:\n\n" + "\n".join(f"- {key}: {claim}." for key, claim in claims.items())
+def scores_by_run(claim: Claim) -> dict[str, list[float]]:
+    """For each row of a claim, by its label, every run's test score."""
+    return {
+        row.partition("/")[2]: [run.metrics["test"][claim.measure] for run in stored_runs(claim.folder, row)]
+        for row in (claim.first, *claim.others)
+    }
+
+
+def gains_by_size(key: str) -> pd.DataFrame:
+    """A question's gain with its 95% interval, by the number of MEDLINE's abstracts that the models learned from."""
+    claims = {notes: replace(QUESTIONS[key], folder=folder) for folder, notes in TRAINING_NOTES.items()}
+    gains = {notes: answer(claim, level=0.95).gain for notes, claim in claims.items()}
+    return pd.DataFrame(list(gains.values()), list(gains))
+
+
+def _gain_in_map(first: Sequence[Summary], second: Sequence[Summary]) -> Interval:
+    return paired_interval(replicates_of(first, "map"), replicates_of(second, "map"))
 
 
 def controls() -> pd.DataFrame:
@@ -88,19 +103,12 @@ def controls() -> pd.DataFrame:
     # The table has four rows for each: without and with it, with the dial up and then at zero.
     for labels in np.reshape(list(runs), (-1, 4)).tolist():
         plain, added, plain_at_zero, added_at_zero = (runs[label] for label in labels)
-        up = paired_interval(replicates(added, "map"), replicates(plain, "map"))
-        zero = paired_interval(replicates(added_at_zero, "map"), replicates(plain_at_zero, "map"))
-        gained = [
-            first.metrics[split]["map"] > second.metrics[split]["map"]
-            for first, second in zip(added, plain, strict=True)
-            for split in ("dev", "test")
-        ]
+        up, zero = _gain_in_map(added, plain), _gain_in_map(added_at_zero, plain_at_zero)
         name = labels[1].removeprefix("With ").partition(",")[0]
         rows[name[0].upper() + name[1:]] = {
             "Dial up": as_text(up),
             "Dial at zero": as_text(zero),
             "Control": "passed" if control_passes(up, zero) else "not passed",
-            "Gains, by seed and split": f"{sum(gained)} of {len(gained)}",
         }
     return pd.DataFrame(rows).T.rename_axis("Mechanism")
 

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,19 @@ class Summary:
         content = json.dumps(rounded, separators=(",", ":"), allow_nan=False).encode()
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, gzip.compress(content, mtime=0) if path.suffix == ".gz" else content, private)
+
+
+def replicates_of(runs: Sequence[Summary], metric: str, split: str = "test") -> np.ndarray:
+    """A row's scores as `paired_interval` takes them.
+
+    In cross-validation each run has its own notes and its own seed, so the folds take the place of the groups
+    of notes, and their spread covers the seeds as well.
+    """
+    if len({run.record["corpus"]["name"] for run in runs}) == 1:
+        return np.array([run.replicates(metric, split) for run in runs])
+    scores = np.array([run.metrics[split][metric] for run in runs])
+    without_each = (scores.sum() - scores) / (len(scores) - 1)
+    return np.tile([scores.mean(), *without_each], (2, 1))
 
 
 def jackknife(run: Run, corpus: Corpus, split: str) -> dict[str, list[float]]:

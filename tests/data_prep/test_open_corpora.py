@@ -12,7 +12,7 @@ from data_prep.downloads import Download
 from data_prep.errors import UserError
 from data_prep.readers import codiesp
 from data_prep.readers.archive import read_members
-from data_prep.splits import without_copies
+from data_prep.splits import FOLDS, leak_notices, split_for_fold, without_copies
 
 
 @pytest.mark.parametrize(
@@ -142,3 +142,15 @@ def test_a_damaged_download_is_fetched_again(serve, tmp_path):
     download = Download("cases.zip", f"{serve(tmp_path)}/cases.zip")
     download.fetch().write_bytes(b"cut")
     assert download.fetch().read_bytes() == (tmp_path / "cases.zip").read_bytes()
+
+
+def test_the_folds_test_every_case_once_and_never_train_on_its_text(outside_data):
+    whole = load_corpus("cantemist")
+    folds = [split_for_fold(whole.documents, fold) for fold in range(FOLDS)]
+    tested = [document.doc_id for fold in folds for document in fold if document.split == "test"]
+    assert sorted(tested) == sorted(document.doc_id for document in whole.documents)
+    assert leak_notices(whole.documents) and not any(map(leak_notices, folds))
+    third = load_corpus("cantemist:fold=3")
+    assert third.documents == folds[3] and not third.background
+    with pytest.raises(UserError, match="fold=N, with N from 0 to 9"):
+        load_corpus("cantemist:fold=10")

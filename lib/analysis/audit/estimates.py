@@ -92,6 +92,16 @@ def wilson(cases: int, of: int) -> Share:
     return Share(cases, of, cases / of, *map(float, binomtest(cases, of).proportion_ci(method="wilson")))
 
 
+def shares_in(counts: pd.DataFrame) -> dict[str, Share]:
+    """Both shares from a `cross_table`, where each note is another patient's."""
+    stated, coded = np.meshgrid(STATUSES, CODED, indexing="ij")
+    notes = counts.to_numpy()
+    return {
+        name: wilson(int(notes[cases].sum()), int(notes[could].sum()))
+        for name, (cases, could) in outcomes(stated, coded).items()
+    }
+
+
 def shares(notes: pd.DataFrame, unit: str = "patient_id") -> dict[str, Share]:
     """Both shares, by patient or by `doc_id`, in all and without matters of judgement.
 

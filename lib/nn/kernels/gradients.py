@@ -64,6 +64,8 @@ def draw_gradients(d_pooled: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor
     chances = chances_by_size(torch.linalg.vector_norm(d_pooled, dim=-1).float(), sampling.codes)
     drawn = sampling.generator.random(chances.shape, np.float32) < chances.numpy()
     most = rounded_up(max(1, drawn.sum(axis=1).max()), 8)
-    codes = torch.from_numpy(np.argsort(~drawn, axis=1, kind="stable")[:, :most])  # The drawn ones come first.
+    codes = torch.from_numpy(
+        np.argsort(~drawn, axis=1, kind="stable")[:, :most]
+    )  # The drawn ones come first.
     weights = torch.where(torch.from_numpy(drawn), 1 / chances, 0).gather(1, codes)
     return codes, d_pooled[torch.arange(len(codes))[:, None], codes] * weights[..., None]

@@ -45,8 +45,8 @@ def test_gate_norms_are_those_that_the_penalty_rewards():
 def test_gates_that_open_with_rarity_give_a_rising_curve():
     counts = np.random.default_rng(0).permutation(100)
     assert gates.rarity_correlation(-counts, counts) == pytest.approx(1)
-    assert (np.diff(gates.by_frequency_rank(-counts, counts)) > 0).all()
-    assert gates.smoothing_window(8_929) == 100
+    means = gates.by_training_notes([[9, *[4] * 2, *[1] * 10, 3]], [0, 1, 1, *[8] * 10, 900])[0]
+    assert means.to_dict() == pytest.approx({1: 4, 8: 13 / 11})
 
 
 def test_purity_tells_clustered_vectors_from_its_controls():

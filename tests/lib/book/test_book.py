@@ -10,7 +10,6 @@ import sysconfig
 import venv
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlparse
 
 import jupytext
 import nbformat
@@ -21,6 +20,7 @@ from data_prep.simulator.dials import Dials
 from data_prep.simulator.files import simulated_folder
 from lib import sources
 from lib.book import build
+from tests.browser import browser_page, check_book
 from tests.support import ROOT, icdbook, in_cyrillic, papermill, write_own_system
 
 pytestmark = pytest.mark.slow
@@ -172,47 +172,12 @@ def test_a_failed_build_names_the_cell_and_leaves_the_last_book(private_book, tm
     assert (private_book / "index.html").exists()
 
 
+def test_every_solution_passes_its_own_check(quoting_book):
+    assert holding(quoting_book, "check-right") and not holding(quoting_book, "check-wrong")
+
+
 def test_every_page_in_a_browser(quoting_book):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page, requests = playwright.chromium.launch(executable_path=chromium).new_page(offline=True), []
-        page.on("request", lambda request: requests.append(request.url))
-        for path in sorted([*quoting_book.glob("*.html"), *quoting_book.glob("reference/*.html")]):
-            page.goto(path.as_uri())
-            page.wait_for_function(
-                "[...document.querySelectorAll('.math')].every(each => each.querySelector('svg'))"
-            )
-            assert (
-                MARKER not in page.title()
-                and not page.locator("[data-mjx-error], figure.result mjx-container").count()
-            ), path.name
-            assert page.evaluate("[...document.images].every(each => each.naturalWidth && each.alt)"), (
-                path.name
-            )
-            page.set_viewport_size({"width": 375, "height": 700})
-            assert page.evaluate("document.documentElement.scrollWidth <= 375"), path.name
-            page.set_viewport_size({"width": 1280, "height": 720})
-            assert page.evaluate(
-                "[...document.querySelectorAll('.stored .scrolls')].every(each => each.scrollWidth <= each.clientWidth)"
-            ), f"{path.name} hides a column"
-            links = map(urlparse, page.evaluate("[...document.links].map(each => each.href)"))
-            assert all(Path(unquote(link.path)).exists() for link in links if link.scheme == "file"), (
-                path.name
-            )
-        assert not [url for url in requests if not url.startswith(("file:", "data:"))]
-
-        page.goto((quoting_book / "14_attention.html").as_uri())
-        figure = page.locator("figure.result:has(input)").first
-        for shown in (0, 2):
-            figure.locator("label").nth(shown).click()
-            assert [view.is_visible() for view in figure.locator("pre").all()] == [
-                level == shown for level in range(3)
-            ]
-        page.goto((quoting_book / "search.html").as_uri() + "?q=perplexity")
-        page.locator("#search-results a[href^='13_tsne']").first.click()
-        page.wait_for_url("**/13_tsne.html*")
+    with browser_page() as page:
+        check_book(page, quoting_book, never_in_a_title=MARKER)
         page.goto((quoting_book / "02_corpora.html").as_uri())
         assert HOSTILE in page.locator("pre.note-text").inner_text()

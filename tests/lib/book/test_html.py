@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_prep.errors import UserError
-from lib.book import build, html
+from lib.book import build, editions, html
+from lib.book.shading import shaded_note
 from lib.privacy import errors_withheld
 
 HOSTILE = st.lists(
@@ -29,10 +30,15 @@ class Page(HTMLParser):
         self.pieces.append(data)
 
 
+def quoted(shaded):
+    assert "script" not in Page(shaded).tags
+    return shaded[shaded.index("<pre") :].removesuffix("</div>")
+
+
 @given(text=HOSTILE)
 def test_a_notes_text_stays_text(text):
     spans = np.array([(start, start + 3) for start in range(0, len(text), 4)]).reshape(-1, 2)
-    note = Page(html.highlighted(text, spans[::-1], np.ones(len(spans))))
+    note = Page(quoted(shaded_note(text, spans[::-1], {text: np.ones(len(spans)), "": np.zeros(len(spans))})))
     table = Page(html.table(pd.DataFrame({text: [text]}), text))
     assert "".join(note.pieces) == text and "".join(table.pieces) == 3 * text
     assert note.tags <= {"pre", "mark", "span"} and "script" not in table.tags
@@ -58,13 +64,13 @@ def test_a_published_notebook_loses_paths_and_warnings():
     }
     notebook = nbformat.v4.new_notebook(cells=[injected, warned])
     notebook.metadata.update(about)
-    published = str(build.for_publication(notebook))
+    published = str(editions.for_publication(notebook))
     assert "/home/me" not in published and "quick" in published and "remove-cell" in published
 
 
 def test_an_excerpt_keeps_every_shaded_word_with_its_neighbours():
     text = "far " * 100 + "near KEY near" + " far" * 100
-    shown = "".join(Page(html.highlighted(text, np.array([[405, 408]]), np.ones(1), excerpt=True)).pieces)
+    shown = "".join(Page(quoted(shaded_note(text, np.array([[405, 408]]), {"": np.ones(1)}))).pieces)
     assert (
         shown.startswith("[…]\nfar")
         and shown.endswith("far\n[…]")
@@ -86,3 +92,16 @@ def test_a_folder_that_is_not_a_book_is_never_replaced(tmp_path):
     (tmp_path / "thesis.txt").write_text("years of work")
     with pytest.raises(UserError, match="already exists"):
         build.build_book({"size": "quick"}, tmp_path, False, print)
+
+
+def test_each_result_has_the_sign_of_its_own_data(tiny):
+    signs = {
+        source: "".join(Page(html.captioned("", "", source)).pieces)
+        for source in (tiny, "simulated notes", "MEDLINE", "")
+    }
+    assert list(signs.values()) == [
+        "Simulated notes · live",
+        "Simulated notes · stored",
+        "Real data: MEDLINE · stored",
+        "",
+    ]

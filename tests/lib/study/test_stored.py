@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -13,9 +14,9 @@ from lib.recipes import MODELS, SMALL
 from lib.sources import stored_result
 from lib.study import complete, findings, pretrained, trials
 from lib.study.plan import finished
-from lib.study.programme import Part
+from lib.study.programme import FIRST_SEEDS, STORED, TRAINING_NOTES, Part
 from lib.study.scorecard import controls, scorecard
-from lib.study.stored import corpus_keys, read_summary, stored_rows, stored_table
+from lib.study.stored import corpus_keys, read_summary, stored_rows, stored_runs, stored_table
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, train
 from tests.support import ROOT
@@ -26,12 +27,16 @@ def wanted():
     return complete.wanted()
 
 
-def test_every_run_is_there_and_no_stale_one(wanted):
-    assert set(stored_result("").glob("*/runs/*")) == set(wanted), (
-        "run `make study`, and delete the stale runs"
-    )
-    for path, want in wanted.items():
-        assert want.task.settings.parse(read_summary(path).record["settings"]) == want.task.settings
+def test_no_run_is_stale_and_every_stored_row_has_its_first_seeds(wanted):
+    stored = set(stored_result("").glob("*/runs/*"))
+    assert stored <= set(wanted), "delete the stale runs"
+    for part in STORED:
+        for name, row in part.rows():
+            due = FIRST_SEEDS if part.folder == "medline" and part.seeds > FIRST_SEEDS else part.seeds
+            assert len(stored_runs(part.folder, f"{name}/{row.label}")) >= due, "run `make study`"
+    for path in stored:
+        settings = wanted[path].task.settings
+        assert settings.parse(read_summary(path).record["settings"]) == settings
     assert sum(path.stat().st_size for path in stored_result("").rglob("*")) < 25e6
 
 
@@ -58,16 +63,24 @@ def test_a_difference_is_between_the_scores_of_its_own_split():
 
 def test_the_generated_pages_are_current():
     card = scorecard()
-    assert card["Low"].notna().equals(card["Verdict"] != "needs MIMIC")
+    assert card["Low"].notna().equals(card["Verdict"] != "not run yet")
     for name, text in findings.texts(card).items():
         assert stored_result(name).read_text(encoding="utf-8") == text, "run `make study`"
     assert findings.summary(card) in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_a_changed_recipe_is_named_as_the_cause_of_a_missing_run(monkeypatch):
-    monkeypatch.setitem(SMALL, "epochs", 14)
+    monkeypatch.setitem(SMALL, "width", 63)
     with pytest.raises(UserError, match=r"no run of .* changed a recipe"):
-        scorecard("F7")
+        scorecard("ancestors")
+
+
+def test_the_verdicts_come_from_float32_runs_that_no_cap_stopped():
+    for folder in TRAINING_NOTES:
+        for runs in (*stored_rows(folder, "titles").values(), *stored_rows(folder, "falis-4").values()):
+            for settings, history in ((run.record["settings"], run.record["history"]) for run in runs):
+                assert settings["precision"] == "float32" and len(history) < settings["epochs"]
+                assert not (settings["shortcut"] or settings["identity_start"])
 
 
 def test_the_stored_audit_is_current(outside_data):
@@ -93,7 +106,7 @@ def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
     texts = [document.text for name in ("codiesp-d", "cantemist") for document in load_corpus(name).documents]
     strings = {
         string
-        for path in wanted
+        for path in filter(Path.exists, wanted)
         for string in re.findall(r'"([^"]{30,})"', gzip.decompress(path.read_bytes()).decode())
     }
     whole = "\n".join(texts).lower()

@@ -30,7 +30,10 @@ from tests.support import COMMAND, CPU, icdbook, toy_network, toy_notes, wait_fo
 
 NARROW = {"width": 8, "vector_width": 8, "vector_epochs": 1, "epochs": 1, "max_tokens": 40}
 # Our own checks, and the two halves of a table that is rehearsed whole.
-NOT_REHEARSED = ("controls", "sampling", "gradients", "trials", "evidence-parts", "sections", "reconciled")
+NOT_REHEARSED = (
+    *("controls", "discnet-controls", "sampling", "gradients", "trials", "reward", "evidence-parts"),
+    *("sections", "reconciled"),
+)
 SLOW_ENOUGH = [
     "--set=epochs=12",
     "--set=patience=99",
@@ -63,7 +66,7 @@ def test_every_papers_table_rehearses_on_simulated_mimic_files(name, tmp_path, m
     assert (tmp_path / "out").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("recipe", ["paper", "small"])
+@pytest.mark.parametrize("recipe", ["paper", "small", "bare"])
 def test_no_two_rows_of_a_table_are_the_same_run(recipe):
     for table in TABLES.values():
         assert len({(row.settings(recipe, {}), row.variant) for row in table.rows}) == len(table.rows)

@@ -1,0 +1,25 @@
+"""One question of the stored study as a part of a page: its verdict, its figure and the scores behind it."""
+
+import pandas as pd
+
+from lib import plots
+from lib.book.chapter import Chapter
+from lib.study.findings import first_look, in_words
+from lib.study.questions import QUESTIONS
+from lib.study.scorecard import scorecard, scores_by_run
+
+
+def show_question(chapter: Chapter, key: str) -> None:
+    row = scorecard(key).loc[key]
+    chapter.say(f"**{row['Question']}** {in_words(row)}")
+    if pd.notna(row["Ours"]):
+        scores = scores_by_run(QUESTIONS[key])
+        means = " and ".join(f"{sum(runs) / len(runs):.3f}" for runs in scores.values())
+        chapter.figure(
+            plots.question(row, scores),
+            f"Above, each dot is one run's test score, and the means are {means}. Below is their difference. Look at "
+            "whether its interval reaches zero, and whether it reaches the paper's tick.",
+            f"The scores of each run, and the gain with its interval. The verdict is: {row['Verdict']}.",
+            row["Corpus"],
+        )
+    chapter.say(first_look(key))
