@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from data_prep.errors import UserError
 
+AS_TEXT = "Format the column as text and enter the codes again"
 MOST_FAULTS_TOLD = 100
 
 

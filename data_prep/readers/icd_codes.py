@@ -12,7 +12,7 @@ from data_prep.codes.system import AS_LATIN, MARKS
 from data_prep.codes.tabled import OTHER
 from data_prep.errors import UserError
 from data_prep.readers.cells import is_blank
-from data_prep.readers.faults import Faults, rows_named
+from data_prep.readers.faults import AS_TEXT, Faults, rows_named
 from data_prep.readers.other_codes import NO_CODE
 from data_prep.readers.titles import TitleRow, listed_codes
 
@@ -35,7 +35,7 @@ ONLY_IN = {
     ),
 }
 IF_NOT_ICD = "If they are not ICD codes, use --system other."
-ADVICE = "which loses leading and trailing zeros. Format the column as text and enter the codes again"
+ADVICE = f"which loses leading and trailing zeros. {AS_TEXT}"
 
 
 class ReadCodes(NamedTuple):

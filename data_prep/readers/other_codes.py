@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from data_prep.codes.tabled import TabledSystem
 from data_prep.errors import UserError
 from data_prep.readers.cells import is_blank
-from data_prep.readers.faults import Faults
+from data_prep.readers.faults import AS_TEXT, Faults
 from data_prep.text.tidy import Tidied
 
 # What R, pandas and databases write in an empty cell.
 NO_CODE = {"", "-", "NA", "N/A", "NAN", "NONE", "NULL", "\\N"}
-AS_TEXT = "Format the column as text and enter the codes again"
 LONGEST_CODE = 200
 MOST_EXACT = 10**15  # A spreadsheet rounds any longer number.
 SEPARATORS = re.compile(r"[;,|\r\n]")

@@ -96,7 +96,7 @@ def _markdown(table: pd.DataFrame) -> str:
 def readme(card: pd.DataFrame) -> str:
     parts = [
         "# The stored study",
-        "`make study` writes this page from the summaries of runs in the folders beside it. The rule for a verdict, and "
+        "`make study` writes this page from the runs in the folders beside it. The rule for a verdict, and "
         "what these corpora can't show, are in [the scorecard chapter](../../notebooks/19_scorecard.py). The data are "
         "[MEDLINE, CodiEsp and Cantemist](../reference/bibliography.md), and none of their text or gold codes is here.",
         f"![{IDEAS_ALT}](ideas.png)",

@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from lib.nn.inputs import is_padding, rounded_up
 from lib.nn.kernels.gradients import draw_gradients, sampling_for
-from lib.nn.kernels.products import add_product, product, size_step
+from lib.nn.kernels.products import add_product, product, products, size_step
 
 BLOCK_SCORES = 1 << 21  # As many scores as stay in the processor's cache.
 KEPT_SCORES = 1 << 23  # A batch with no more than these keeps its weights for the backward pass.
@@ -122,13 +122,14 @@ def _backward_of_drawn(context: Any, d_pooled: Tensor) -> tuple[Tensor, Tensor, 
     at_once = max(1, DRAWN_SCORES // (codes.shape[1] * keys.shape[1]))
     for first in range(0, len(keys), at_once):
         notes = slice(first, first + at_once)
-        real = notes, slice(context.lengths[notes].max())
-        scores = torch.baddbmm(no_padding[notes, :, real[1]], own_queries[notes], keys[real].mT)
+        tokens = slice(rounded_up(context.lengths[notes].max(), size_step(keys.dtype)))
+        own_keys, own_values = keys[notes, tokens], values[notes, tokens]
+        scores = products(own_queries[notes], own_keys.mT).add_(no_padding[notes, :, tokens])
         weights = scores.softmax(dim=-1)  # (notes, K, N)
-        d_scores = (upstream[notes] @ values[real].mT).sub_(mean_gradient[notes]).mul_(weights)
-        d_drawn[notes] = d_scores @ keys[real]
-        d_keys[real] += d_scores.mT @ own_queries[notes]
-        d_values[real] += weights.mT @ upstream[notes]
+        d_scores = products(upstream[notes], own_values.mT).sub_(mean_gradient[notes]).mul_(weights)
+        d_drawn[notes] = products(d_scores, own_keys)
+        d_keys[notes, tokens] += products(d_scores.mT, own_queries[notes])
+        d_values[notes, tokens] += products(weights.mT, upstream[notes])
     d_queries = torch.zeros_like(queries).index_add_(0, codes.flatten(), d_drawn.flatten(0, 1))
     return d_queries, d_keys, None if context.same else d_values, None
 

@@ -29,6 +29,11 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     return _convolve(left, right.T)
 
 
+def products(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right` for two stacks of matrices. Only a single pair is large enough to gain from oneDNN."""
+    return product(left[0], right[0])[None] if len(left) == 1 else left @ right
+
+
 def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
     """`total += left @ right`, for a total that may have more digits than they have."""
     if size_step(left.dtype) == 1:

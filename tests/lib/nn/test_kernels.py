@@ -32,6 +32,7 @@ def with_gradients(function, *inputs):
 @pytest.fixture(params=["MKL", "oneDNN"])
 def either_library(request, monkeypatch):
     monkeypatch.setattr(products, "ON_ONEDNN", request.param == "oneDNN")
+    monkeypatch.setattr(products, "FEWEST_FOR_ONEDNN", 0)
 
 
 def attention_inputs(dtype=torch.float32, device="cpu"):
@@ -143,6 +144,19 @@ def test_sampled_gradients_are_exact_on_average(either_library):
         of_one, of_mean = (drawn[0] - wanted).norm(), (torch.stack(drawn).mean(dim=0) - wanted).norm()
         # With no bias, the error of a mean falls with the root of the number of draws.
         assert 0 < of_mean < 2 * of_one / draws**0.5
+
+
+@pytest.mark.parametrize("scores_at_once", [1, 1 << 30])
+def test_drawn_gradients_are_exact_if_all_that_have_any_are_drawn(
+    either_library, scores_at_once, monkeypatch
+):
+    monkeypatch.setattr(attention, "DRAWN_SCORES", scores_at_once)
+    inputs, upstream = attention_inputs(), torch.zeros(4, 600, 13)
+    upstream[0, 7], upstream[1, :20], upstream[3, 590:] = 1, -1, 2  # The third note has none at all.
+    exact = torch.autograd.grad(plain_attention(*inputs, LENGTHS), inputs, upstream)
+    with sampled_gradients(40, np.random.default_rng(0)):
+        drawn = torch.autograd.grad(weighted_mean(*inputs, LENGTHS), inputs, upstream)
+    torch.testing.assert_close(drawn, exact, rtol=1e-4, atol=1e-4)
 
 
 def test_every_code_with_a_gradient_has_a_chance_and_they_add_up():
