@@ -46,7 +46,7 @@ _OURS: tuple[type[Card], ...] = (
 MODELS = {model.name: model for model in _OURS}
 # The other classes that this process was given, by `NAME@FINGERPRINT`. Nothing in a run folder can add to them.
 _OWN_MODELS: dict[str, type[Card]] = {}
-OWN_COLOURS = ("#7B3294", "#B2182B", "#01665E", "#543005")
+OWN_COLOURS = ("#7B3294", "#E7298A", "#01665E", "#543005")
 
 # The same help for every model that has these settings. None of it is a part that one paper contributes.
 SMALL = {

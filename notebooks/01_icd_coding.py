@@ -136,14 +136,14 @@ chapter.table(
 # %% tags=["remove-input"]
 real = np.array(stored_exports("codiesp-d", "benchmark/CAML")[0]["counts"])
 chapter.say(
-    f"**Most codes are rare.** In {chapter.notes}, the training split has {len(counts):,} codes. The commonest is on "
+    f"In {chapter.notes}, the training split has {len(counts):,} codes. The commonest is on "
     f"{counts.max():,} notes, while {np.mean(counts <= 5):.0%} of the codes are on five or fewer. In the real Spanish "
     f"cases of CodiEsp-D, that is so for {np.mean(real <= 5):.0%} of {len(real):,} codes."
 )
 
 # %% [markdown]
-# This is what makes the task hard. For a rare code a model has almost no examples, so it has to borrow what
-# it knows, either from the code's relatives or from its title.
+# **In real data most codes are rare, and that is what makes the task hard.** For a rare code a model has
+# almost no examples, so it has to borrow what it knows, either from the code's relatives or from its title.
 #
 # ## Limits
 #

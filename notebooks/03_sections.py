@@ -195,4 +195,4 @@ print(
 # %% [markdown] tags=["solution"]
 # Naive Bayes adds up a little evidence from every word, so fewer words usually mean more mistakes. The loss
 # is small for sections that are short anyway, such as a list of allergies, and for those that always open in
-# the same way.
+# the same way, as most simulated ones do.

@@ -219,8 +219,8 @@ chapter.practice_results({"CAML": chapter.practice("caml"), "Yours": chapter.pra
 # chapter's result, which is about a BiGRU.
 
 # %% [markdown]
-# **4.** Change the model. The cell has a copy of the method for equation 3. Edit it so that the sentences are
-# searched as they are, with no second BiGRU to read them in order.
+# **4.** Change the model. The cell has a copy of the method for equation 3. Edit it so that every sentence's
+# state is zero, which leaves the codes nothing to find there. How much does the model lose?
 
 
 # %% tags=["solution"]
@@ -228,12 +228,12 @@ class MyDiscNet(DiscNet):
     def read_sentences(self, both_directions, notes, *for_released_code):
         sentences = self.sentence_projection(boundary_states(both_directions, notes.sentences))
         # Your turn: return self.sentence_gru(sentences, notes.sentence_counts)
-        return sentences
+        return 0 * self.sentence_gru(sentences, notes.sentence_counts)
 
 
 chapter.practice_results({"DiscNet": chapter.practice("discnet"), "Yours": chapter.practice(MyDiscNet)})
 
 # %% [markdown] tags=["solution"]
-# Expect the two lines to end close together. The first BiGRU has already carried context from sentence to
-# sentence, so the second has little left to add. A gap of 0.02 or so, either way, is within the luck of one
-# run on 300 notes.
+# It loses little or nothing, which fits what we found on real cases. The first BiGRU has already given each
+# word the context of its sentence, so a second reading has little left to add. Either line may end on top:
+# both are still rising, and one run on 300 notes has much luck in it.

@@ -197,9 +197,10 @@ for name in names:
     print(f"{name}: {runs[name].record['sizes']['parameters']:,} parameters")
 
 # %% [markdown] tags=["solution"]
-# RE adds a few shared layers, whose size does not depend on the number of codes. Ancestors' heads add weights
-# for every code, so on a real corpus they cost far more. A larger model may do better just for being larger,
-# which is why the tree is also compared with a random tree of the same size.
+# With a few hundred codes, the two parts cost about the same. But RE adds shared layers, whose size does not
+# depend on the number of codes, while ancestors' heads add weights for every code. With thousands of codes
+# they cost far more. A larger model may do better just for being larger, which is why the tree is also
+# compared with a random tree of the same size.
 
 # %% [markdown]
 # **3.** Try a model that neither paper has. Give Ontological Attention section types, with the setting

@@ -91,7 +91,7 @@ def _row(code: Code, place: int, text: str, note_id: str) -> str:
     standing = f"Assigned. {_remark(code)}" if code["assigned"] else _remark(code) or "Not assigned."
     quoted = _quoted(code, text)
     lines = (
-        f"<b>{html.escape(code['code'])}</b> {html.escape(code['title'])}",
+        f"<strong>{html.escape(code['code'])}</strong> {html.escape(code['title'])}",
         f"<small>{code['kind'].capitalize()}, score {code['score']:.2f}. {html.escape(standing)}</small>",
         f"<q>{html.escape(quoted)}</q>" if quoted else "<small>No words are marked for it.</small>",
     )

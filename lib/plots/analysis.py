@@ -32,16 +32,17 @@ FAMILY_COLOURS = (BLUE, RED, GREEN, PINK, ORANGE)
 def gate_curves(curves: Mapping[str, pd.DataFrame], width: int) -> Figure:
     """For each variant, the gates' mean length by training notes (rows) and seed (columns). A band spans the seeds."""
     figure, axes = canvas("Training notes with the code", "Length of the gate", 3.8)
-    for name, length in {"Fully open: the whole title": width**0.5, "Untrained": width**0.5 / 2}.items():
-        axes.axhline(length, color=GREY, linewidth=0.8, linestyle=":")
-        axes.text(1, length, name, ha="right", va="bottom", size=9, transform=axes.get_yaxis_transform())
-    axes.text(1, 0.1, "Shut: no title", ha="right", va="bottom", size=9, transform=axes.get_yaxis_transform())
+    landmarks = {"shut": 0, "untrained": width**0.5 / 2, "fully open": width**0.5}
+    axes.set_yticks(
+        list(landmarks.values()), [f"{length:.3g},\n{name}" for name, length in landmarks.items()]
+    )
+    axes.grid(axis="y", linestyle=":", color=GREY)
     for (name, seeds), look in zip(curves.items(), distinct_looks([BLUE] * len(curves)), strict=True):
         axes.plot(seeds.mean(axis=1), label=name, **look)
         axes.fill_between(
             seeds.index, seeds.min(axis=1), seeds.max(axis=1), color=look["color"], alpha=0.2, lw=0
         )
-    axes.set_ylim(0, 1.1 * width**0.5)
+    axes.set_ylim(0, 1.05 * width**0.5)
     log_scale(axes, "x")
     key_below(figure)
     return figure
@@ -119,7 +120,7 @@ def shares_beside_published(shares: pd.DataFrame, published: Mapping[str, float]
         label="Ours, with its 95% interval",
     )
     ticks = [published[name] for name in shares.index]
-    axes.plot(ticks, names, "|", color=RED, markersize=26, markeredgewidth=3, label="Published, on MIMIC-III")
+    axes.plot(ticks, names, "|", color=RED, markersize=17, markeredgewidth=3, label="Published, on MIMIC-III")
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.invert_yaxis()
     key_below(figure)

@@ -57,13 +57,14 @@ def learning_curves(runs: Mapping[str, "Run"]) -> Figure:
     criteria = {run.record["settings"]["stop_on"] for run in runs.values() if run.history}
     criterion = "map" if criteria <= {"map"} else "stopping criterion"
     figure, axes = canvas("Epoch", "Dev MAP" if criterion == "map" else "Dev score that training stops on")
+    dashes = cycle((":", "--", "-."))
     looks = distinct_looks([colour_of(run.model_name) for run in runs.values()])
     for (name, run), look in zip(runs.items(), looks, strict=True):
         if run.history:
             scores = [epoch.dev for epoch in run.history]
             axes.plot(range(1, len(scores) + 1), scores, label=name, **look)
         elif criterion == "map":
-            axes.axhline(run.metrics["dev"]["map"], color=look["color"], linestyle=":", label=name)
+            axes.axhline(run.metrics["dev"]["map"], color=look["color"], linestyle=next(dashes), label=name)
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     key_below(figure)
@@ -107,5 +108,5 @@ def speed_ratios(rows: pd.DataFrame) -> Figure:
     )
     axes.set_yticks(range(len(rows)), rows.index.str.replace(", ", ",\n"))
     axes.invert_yaxis()
-    axes.legend(loc="lower right")
+    key_below(figure)
     return figure

@@ -38,7 +38,9 @@ def icd_tree(system: CodeSystem, codes: Sequence[str]) -> Figure:
     for row, nodes in enumerate(zip(*lines, strict=True)):
         for node in nodes:
             below = [place for place, name in enumerate(nodes) if name == node]
-            title = textwrap.fill(node[1], 15 * len(below), max_lines=3, placeholder="…")
+            title = textwrap.fill(
+                node[1], 15 * len(below), max_lines=3, placeholder="…", break_long_words=False
+            )
             boxes[node[0]] = ((sum(below) / len(below) + 0.5) / len(codes), 1.3 * row, f"{node[0]}\n{title}")
     paths = [[name for name, _ in line] for line in lines]
     return _diagram(boxes, paths, paths[0], "black")
@@ -105,7 +107,7 @@ def evidence_coder() -> Figure:
         "note": (0.72, 0, "The note's\npassages"),
         "lexicon": (0.22, 1, "Lexicon"),
         "tagger": (0.7, 1, "Tagger"),
-        "hits": (0.42, 2, "Hits: an entry at a place"),
+        "hits": (0.42, 2, "Hits: a wording at a place"),
         "counting": (0.88, 2, "Counting\nits words"),
         "alone": (0.13, 3, "Rank each\nhit alone"),
         "context": (0.47, 3, "Correct it by\nnearby words"),

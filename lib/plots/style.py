@@ -47,7 +47,7 @@ def key_below(figure: Figure, columns: int = 2) -> None:
 def distinct_looks(colours: Sequence[str]) -> list[dict[str, Any]]:
     """For each line, its own marker, and the colour that it asks for unless an earlier line has that."""
     spare = cycle(
-        [colour for colour in (ORANGE, PINK, SKY, GREY, GREEN, RED, BLUE) if colour not in colours] or [GREY]
+        [colour for colour in (BLUE, ORANGE, GREEN, PINK, SKY, GREY, RED) if colour not in colours] or [GREY]
     )
     return [
         {"color": next(spare) if colour in colours[:place] else colour, "marker": marker, "markersize": 4.5}

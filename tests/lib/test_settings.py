@@ -43,7 +43,7 @@ def test_a_study_sets_each_setting_on_the_models_that_have_it(tiny):
     study = Study(Source(tiny.name), 1, {"tau": "7", "epochs": "2"})
     settings = {task.settings.model: task.settings for task in study.tasks(study.table_names(["benchmark"]))}
     assert (settings["discnet-re"].tau, settings["caml"].epochs) == (7, 2)
-    assert settings["tfidf"] == settings_for("tfidf", tiny)
+    assert settings["tfidf"] == settings_for("tfidf", tiny, same_tokens=True)
     with pytest.raises(UserError, match="setting of these models: 'tau'"):
         Study(Source(tiny.name), 1, {"tau": "7"}, ["caml"]).table_names(["benchmark"])
 
@@ -70,3 +70,21 @@ def test_the_default_recipe_follows_the_number_of_training_notes(tiny):
     assert settings_for("caml", replace(tiny, kind="mimic")) == settings_for("caml", "paper")
     with pytest.raises(UserError, match="Give the corpus"):
         settings_for("caml", "sized")
+
+
+def test_models_that_are_compared_read_the_same_tokens_but_keep_their_own_elsewhere(tiny):
+    def tokens(model, recipe, **options):
+        settings = settings_for(model, recipe, **options)
+        return settings.tokens, settings.lemmas, settings.max_tokens
+
+    models = ("tfidf", "caml", "ontological", "discnet-re")
+    assert (
+        len(
+            {tokens(model, tiny, same_tokens=True) for model in models}
+            | {tokens(model, "bare") for model in models}
+        )
+        == 1
+    )
+    assert (
+        tokens("discnet-re", tiny) == tokens("discnet-re", "paper", same_tokens=True) != tokens("caml", tiny)
+    )
