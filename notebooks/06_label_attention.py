@@ -57,14 +57,14 @@ chapter = Chapter(
 #
 # ### Label attention, in three steps
 #
-# First, an [encoder](../book/notation.md#encoder) turns each token $t$ into a vector $h_t$, called its
-# *state*, which describes the token in its context. CAML's encoder is a
-# [convolution](../book/notation.md#convolution): it looks at ten [word
+# First, an [encoder](../book/notation.md#encoder) turns each [token](../book/notation.md#token) $t$, which is
+# roughly a word, into a vector $h_t$, called its *state*, which describes the token in its context. CAML's
+# encoder is a [convolution](../book/notation.md#convolution): it looks at ten [word
 # vectors](../book/notation.md#word-vector) at a time.
 #
 # Second, each code $l$ has a learned vector $u_l$, its *query*, which describes what it is looking for. The
-# better a state matches the query, the more weight $\alpha_{lt}$ that token gets. The weights are positive
-# and add up to 1, and this way of making them is called a *softmax*:
+# better a state matches the query, the more *attention* $\alpha_{lt}$ that token gets. These attention
+# weights are positive and add up to 1, and this way of making them is called a *softmax*:
 #
 # $$
 # \alpha_{lt} = \frac{\exp(u_l \cdot h_t)}{\sum_s \exp(u_l \cdot h_s)}
@@ -115,10 +115,12 @@ print("11 v =", (11 * attend(query, states, lengths=np.array([3]))).numpy().roun
 # %% [markdown]
 # ### Training
 #
-# The queries and all other weights start at random. Training shows the model a few notes, measures its error
-# by a [loss](../book/notation.md#loss), and nudges every weight to make that smaller. One pass over all the
-# training notes is an [epoch](../book/notation.md#epoch). After each we score the dev notes, and at the end
-# we keep the weights of the best epoch.
+# The queries, and all the other numbers that are learned, start at random. Training shows the model a few
+# notes, measures its error by a [loss](../book/notation.md#loss), and nudges each of those numbers to make
+# that smaller. One pass over all the training notes is an [epoch](../book/notation.md#epoch). After each we
+# score the [dev](../book/notation.md#split) notes, which are kept out of training, against the [gold
+# codes](../book/notation.md#gold-code) that their coders gave. At the end we keep the model of the best
+# epoch.
 #
 # How large the nudges are, how wide the vectors are and when to stop are all *settings*, and a set of them is
 # a [recipe](../book/notation.md#recipe). The papers' recipes were made for 47,719 notes, and on a few hundred

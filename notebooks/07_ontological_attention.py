@@ -176,7 +176,11 @@ chapter.say(
 chapter.claims("ancestors", "two-heads", "real-tree", "supervision", "class-weights")
 
 # %% [markdown]
-# FINDINGS07
+# Macro-F1 varies too much from run to run to settle these questions with the runs that we have.
+# [MAP](../book/notation.md#map) is much steadier, and [its tables](11_ablations.ipynb) give a clearer hint.
+# **The ancestors' heads do beat one head, but a random tree does as well as the real one.** So the gain seems
+# to come from having more heads, and not from what the tree knows. Class weights help MAP too, while scoring
+# the ancestors adds nothing that we can see.
 #
 # ## Limits
 #

@@ -152,7 +152,8 @@ chapter.say(
 chapter.claims("sections", "sentences")
 
 # %% [markdown]
-# FINDINGS08
+# **So far, neither part shows a clear gain.** The first looks rest on few cases, so their intervals are wide,
+# and a small gain may be there.
 #
 # Why might section types add little? A BiGRU reads the words of each heading too, and can carry them in its
 # memory. So it may already know which section it is in. [A check on simulated notes](11_ablations.ipynb)

@@ -16,9 +16,9 @@
 #
 # So there are two sources of knowledge about a code, and each suits different codes. Reconciled Embedding, or
 # [RE](../book/notation.md#re), is the second idea of [Zhang et al.
-# (2022)](https://aclanthology.org/2022.coling-1.254/). It builds each code's vector from both sources, and a
-# learned [gate](../book/notation.md#gate) decides how much of the title to use. **Do titles help, and does
-# the gate?**
+# (2022)](https://aclanthology.org/2022.coling-1.254/), whose whole model is called DiscNet+RE. It builds each
+# code's vector from both sources, and a learned [gate](../book/notation.md#gate) decides how much of the
+# title to use. **Do titles help, and does the gate?**
 
 # %% tags=["parameters"]
 # This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
@@ -143,7 +143,7 @@ bands = pd.DataFrame(
 chapter.learning_curves(runs)
 chapter.table(
     bands.rename_axis("Model"),
-    f"The same runs' harmonic macro-F1 on dev. A frequent code has {frequent_from} training notes or more, and a rare "
+    f"The same runs' macro-F1 on dev, by the papers' harmonic formula. A frequent code has {frequent_from} training notes or more, and a rare "
     f"one {rare_at_most} or fewer. Compare the two DiscNets in each column.",
     chapter.corpus,
 )
@@ -169,18 +169,22 @@ chapter.say(
 chapter.claims("titles", "gate", "reward")
 
 # %% [markdown]
-# FINDINGS09
+# **It is the titles that matter.** They bring the largest gain of any idea in this book, and they help both
+# rare and frequent codes. We could not measure any benefit from the gate, or from its reward. Always using
+# the whole title does about as well.
 #
 # ## Limits
 #
 # - A few hundred notes are too few to learn from scratch how to read a title. So under [the default
-#   recipe](../book/reference/recipes.md), which the live runs above have, a title starts as the mean of its
-#   word vectors. That is our help, and not part of RE. The study on MEDLINE goes without it.
+#   recipe](../book/reference/recipes.md), which the live runs above have, a *shortcut* adds the mean of a
+#   title's word vectors to $\tilde c$. That is our own head start, and not part of RE. The study on MEDLINE
+#   goes without it.
 # - The paper prints the reward as a sum. That would be several hundred thousand times too strong, and the
 #   authors' code takes the mean, as we do.
 # - The published $\tau$ and $\lambda$ only have a meaning for a corpus of MIMIC-III's size, so our recipes
 #   scale them. A code with a given number of notes then gets about the same weight $r$ as it would there, and
-#   the reward is worth the same number of notes.
+#   the reward is worth the same number of notes. The study on MEDLINE then takes [a tenth of that
+#   strength](12_gate_norms.ipynb).
 # - Titles share the notes' word vectors. A word of a title that no note has is skipped, and at most 32 words
 #   are read.
 #

@@ -132,7 +132,12 @@ chapter.say(
 )
 
 # %% [markdown]
-# FINDINGS13
+# **On a large corpus, the paper's picture holds.** With one head, families gather on the map, and siblings
+# are each other's neighbours far more often than chance would have it. Once the parents have heads of their
+# own, much of that likeness goes. On a small corpus the queries are too little trained for a map to show it.
+#
+# So the tree does change what each code looks for. That is not the same as making the model better, and [a
+# random tree scores about as well](19_scorecard.ipynb#real-tree).
 #
 # ## Limits
 #

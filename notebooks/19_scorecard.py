@@ -48,37 +48,41 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# We asked twelve questions. Each compares two models that differ in one thing, on one corpus, by one score.
-# We fixed all of that before we saw a test score of these runs, so that we could not pick the comparisons
-# that came out well.
+# We ask twelve questions, though not all of them have been run yet. Each compares two models that differ in
+# one thing, on one corpus, by one score. We fixed all of that before we saw a test score of these runs, so
+# that we could not pick the comparisons that came out well.
 #
-# The score is [macro-F1](../book/notation.md#macro-f1), which both papers lead with. It runs from 0 to 1, and
-# gives a rare code as much say as a common one. An idea's *gain* is the score with it, less the score without
-# it. Gains look small on this scale: the papers' own run from 0.002 to 0.039.
+# The score is [macro-F1](../book/notation.md#macro-f1), which both papers lead with. It is high if a model
+# gives the right codes and few others. It runs from 0 to 1, and gives a rare code as much say as a common
+# one. The two papers work it out a little differently, and each question follows its own paper. An idea's
+# *gain* is the score with it, less the score without it. Gains look small on this scale: the papers' own run
+# from 0.002 to 0.039.
 #
-# We train each model several times, from different random starts, and give each gain an
-# [interval](../book/notation.md#interval) that allows for [the luck of the notes and of the
-# training](10_benchmark.ipynb). With twelve questions there are twelve chances to be fooled. So the intervals
-# are wider than usual: the chance that even one of them misses is at most 5%.
+# We train each model several times, with different [seeds](../book/notation.md#seed), which are its random
+# starts, and give each gain an [interval](../book/notation.md#interval) that allows for [the luck of the
+# notes and of the training](10_benchmark.ipynb). With twelve questions there are twelve chances to be fooled.
+# So the intervals are wider than usual: the chance that even one of them misses is at most 5%.
 #
-# The verdict depends on where the interval lies.
+# The verdict depends on where the interval lies. It is the first row of this table that fits.
 #
 # | Verdict | The interval | What it means |
 # |---|---|---|
-# | Confirmed | is above zero, and reaches the paper's gain | The idea helps, and may help as much as was published. |
-# | Smaller than published | is wholly below the paper's gain | If the idea helps here, it helps less. |
 # | Reversed | is wholly below zero | The idea does harm here. |
+# | Smaller than published | is wholly below the paper's gain | The idea helps less than was published, and perhaps not at all. |
+# | Confirmed | is wholly above zero | The idea helps, and may help as much as was published. |
 # | Too small to see | includes both zero and the paper's gain | We can't tell. We then say how large a gain we could have seen. |
 
 # %%
 chapter.source(verdict, folded=True)
 
 # %% [markdown]
-# Most questions are asked on [MEDLINE](../book/notation.md#medline), the only open corpus that is large
-# enough for the ideas to work as their papers describe them. All models there read the same tokens, have [the
-# same recipe](../book/reference/recipes.md#bare) with none of our shortcuts, and train until their dev score
-# stops rising. MEDLINE has no sections, so the two questions about a note's structure are asked on
-# [Cantemist](../book/notation.md#cantemist).
+# Most questions are asked on [MEDLINE](../book/notation.md#medline), a collection of summaries, or
+# *abstracts*, of medical articles. It is our only corpus that is large enough for the ideas to work as their
+# papers describe them. All models there read the same tokens, have [the same
+# settings](../book/reference/recipes.md#bare), with none of the head starts that we give them on small
+# corpora, and train until their dev score stops rising. MEDLINE has no sections, so the two questions about a
+# note's structure are asked on [Cantemist](../book/notation.md#cantemist), a small corpus of Spanish cancer
+# cases. [CodiEsp](../book/notation.md#codiesp) is another small Spanish corpus, of cases of all kinds.
 #
 # ## Experiment
 
@@ -88,9 +92,10 @@ chapter.say(progress(card))
 chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE")
 
 # %% [markdown]
-# Each question now gets its own section. Under its verdict is a *first look* at the same idea on clinical
-# cases. Those runs came before the questions were fixed, and have only 500 cases to learn from, so they
-# decide nothing.
+# Each question now gets its own section. Under its figure are two further numbers, which decide nothing. One
+# is the same comparison by [MAP](../book/notation.md#map), a steadier score that judges the order of the
+# codes. The other is a *first look* at the idea on clinical cases, from runs that came before the questions
+# were fixed and had only 500 cases to learn from.
 #
 # ### Titles
 #
@@ -113,8 +118,10 @@ show_question(chapter, "gate")
 # %% [markdown]
 # ### Reward
 #
-# The paper also rewards rare codes for opening their gates. We use its $\tau$ of 1000, and [a tenth of its
-# strength](12_gate_norms.ipynb), at which the gates can still differ.
+# A gate is *open* if it lets the whole title through. In training, the paper gives a bonus for every rare
+# code whose gate is open. We use [a tenth of its strength](12_gate_norms.ipynb), because at full strength
+# every gate opens completely. The model is then the one with open gates, which the last question has already
+# tested.
 
 # %% tags=["remove-input"]
 show_question(chapter, "reward")
@@ -150,7 +157,8 @@ show_question(chapter, "ancestors")
 # ### Two heads
 #
 # Perhaps any further head would do as well as an ancestor's. So here the rival has two heads for each code,
-# and no tree.
+# and no tree. That is fewer than three, but none of them is shared with other codes, so in all the rival has
+# more heads.
 
 # %% tags=["remove-input"]
 show_question(chapter, "two-heads")
@@ -176,7 +184,8 @@ show_question(chapter, "supervision")
 # %% [markdown]
 # ### Class weights
 #
-# In its training, missing a rare code costs more than missing a common one.
+# In its training, missing a rare code costs more than missing a common one. These costs are called *class
+# weights*, where a class is a code.
 
 # %% tags=["remove-input"]
 show_question(chapter, "class-weights")
@@ -201,9 +210,9 @@ show_question(chapter, "ontological-attention")
 # %% [markdown]
 # ### How the gains change with the amount of data
 #
-# Both ideas are meant for codes with few examples. So you might expect them to matter most when notes are
-# few, and neither paper tests that. We trained the same models on 500, on 2,500 and on all of MEDLINE's
-# abstracts, and scored them on the same test abstracts.
+# Titles and ancestors are both meant for codes with few examples. So you might expect them to matter most
+# when notes are few, and neither paper tests that. We trained the same models on 500, on 2,500 and on all of
+# MEDLINE's abstracts, and scored them on the same test abstracts.
 
 # %% tags=["remove-input"]
 chapter.figure(
@@ -215,7 +224,11 @@ chapter.figure(
 )
 
 # %% [markdown]
-# FINDINGSSIZE
+# The expectation is wrong for these networks as their papers describe them. With 500 documents they learn
+# little more than which codes are common, with or without either idea. They need a few thousand to learn how
+# to use a title or an ancestor at all. Our first looks do find gains with only 500 cases, but those networks
+# had [a head start](../book/reference/recipes.md#small): they begin by looking for the title's own words, and
+# need not learn to.
 #
 # ### Why the papers' 0.245 and 0.140 can't be compared
 #
@@ -236,7 +249,21 @@ chapter.table(
 # %% [markdown]
 # ## Findings
 #
-# FINDINGS19
+# **Reading the codes' titles is the one idea that clearly holds.** On MEDLINE it gains more than its paper
+# reported. We could not measure a gain from the gate that is built round it, or from the gate's reward.
+#
+# **The questions about the tree are still open, because macro-F1 is a noisy judge.** It rests on thousands of
+# codes that have one or two test abstracts each, and it shifts with the epoch at which training happens to
+# stop. Two runs of the same model can differ by more than the gains that the paper reports. That is a finding
+# too: one run of each model could not have shown those gains here.
+#
+# The steadier MAP hints at the answers, though we did not choose it beforehand. Ancestors' heads beat one
+# head, and class weights help. But a random tree does as well as the real one, so the gain seems to come from
+# having more heads, and not from what the tree knows.
+#
+# **Four questions are still to be run:** the two on sections and sentences, and the two on each paper's whole
+# model. The first looks suggest no clear gain from sections or sentences, and that both whole models beat
+# their baselines.
 #
 # ### What our corpora can tell about hospital notes
 #
@@ -262,7 +289,8 @@ chapter.table(
 #   several.
 # - A verdict with fewer runs than were planned can still change. The plan will not, whatever the results so
 #   far.
-# - We had seen the test notes of CodiEsp and Cantemist before we fixed the questions. MEDLINE's we had not.
+# - We had seen test scores on CodiEsp and Cantemist, from the first looks, before we fixed the questions. On
+#   MEDLINE we had seen none.
 # - The papers make many smaller claims. [The list of claims](../book/reference/claims.md) says where the book
 #   deals with each.
 #
@@ -283,8 +311,9 @@ chapter.check(outcome, "28c306", "Give it as text, in the words of the Method's 
 # published. A plain "confirmed" would hide that second fact.
 
 # %% [markdown]
-# **2.** Your interval is ±0.012 wide with three seeds, and all of that comes from the seeds. Its width falls
-# with the square root of their number. How many seeds would you need for ±0.003?
+# **2.** With three seeds, your interval reaches 0.012 to each side of the gain, and all of that comes from
+# the luck of training. That reach falls with the square root of the number of seeds. How many would you need
+# to bring it down to 0.003?
 
 # %% tags=["solution"]
 # Your turn: seeds = ...

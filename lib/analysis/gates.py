@@ -27,7 +27,8 @@ def by_training_notes(norms: Sequence[Sequence[float]], counts: Sequence[int]) -
 
     The last row has all the codes above it too, as the commonest codes are too few for rows of their own.
     """
-    notes = pd.Series(counts).loc[lambda notes: notes > 0]
+    notes = pd.Series(counts)
+    notes = notes[notes > 0]
     doublings = np.log2(notes).astype(int)
     bands = doublings.clip(upper=doublings.nlargest(FEWEST_IN_THE_LAST_BAND).min())
     means = pd.DataFrame(np.transpose(norms)).groupby(bands).mean()

@@ -1,6 +1,6 @@
 """Words about runs, made from what the runs themselves recorded."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from lib.runs import Run
 
@@ -9,9 +9,8 @@ def _listed(values: Iterable[object]) -> str:
     return " and ".join(map(str, dict.fromkeys(values)))
 
 
-def how_trained(runs: Iterable[Run]) -> str:
+def how_trained(runs: Collection[Run]) -> str:
     """Such as "The sized recipe, one seed each." The cap is named only if it stopped a run."""
-    runs = list(runs)
     settings = [run.record["settings"] for run in runs]
     caps = [
         own["epochs"]

@@ -212,13 +212,12 @@ class Chapter:
                 "Neither paper reports these models in this setting, so no published figure stands beside them."
             )
 
-    def _corpus_of(self, runs: Mapping[str, Run]) -> Corpus:
+    def _corpus_of(self, runs: Mapping[str, Run]) -> Corpus | str:
+        """For a result's sign. Runs from elsewhere get none, as it could be wrong."""
         keys = {run.record["corpus"]["key"] for run in runs.values()}
-        if len(keys) > 1:
-            raise UserError(
-                "These runs were trained on different corpora, so their scores can't be compared."
-            )
-        return self.corpus if keys == {self.corpus.key} else self.practice_corpus
+        if keys == {self.corpus.key}:
+            return self.corpus
+        return self.practice_corpus if keys == {self.practice_corpus.key} else ""
 
     def learning_curves(self, runs: Mapping[str, Run], remark: str = "") -> None:
         self.figure(

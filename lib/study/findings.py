@@ -1,7 +1,9 @@
 """The stored study for someone who only opens the repository: `python -m lib.study.findings`."""
 
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -12,8 +14,8 @@ from lib.sources import stored_result
 from lib.study import records
 from lib.study.intervals import as_text
 from lib.study.programme import CORPUS_NAMES, PARTS
-from lib.study.questions import ON_CASES
-from lib.study.scorecard import answer, controls, gains_by_size, scorecard
+from lib.study.questions import ON_CASES, QUESTIONS
+from lib.study.scorecard import answer, controls, gains_by_size, scorecard, scores_by_run
 from lib.study.stored import stored_rows, stored_table
 
 BY_SIZE = ("titles", "ancestors")
@@ -50,10 +52,16 @@ def in_words(row: pd.Series) -> str:
     return " ".join(sentences)
 
 
+def on_map(key: str) -> str:
+    """The same comparison by a steadier score. Nothing, if it is not run yet."""
+    found = answer(replace(QUESTIONS[key], measure="map"), level=0.95)
+    return f"In MAP the gain is {as_text(found.gain)}, with a 95% interval." if found.rival else ""
+
+
 def first_look(key: str) -> str:
     claim = ON_CASES[key]
     gain = as_text(answer(claim, level=0.95).gain)
-    return f"A first look, on {CORPUS_NAMES[claim.folder]}, gave a gain of {gain}, with a 95% interval."
+    return f"A first look, on {CORPUS_NAMES[claim.folder]}, gave {gain} in macro-F1, with a 95% interval."
 
 
 def listed_answers(*keys: str) -> str:
@@ -67,8 +75,8 @@ def listed_answers(*keys: str) -> str:
 
 def progress(card: pd.DataFrame) -> str:
     answered = card["Ours"].notna().sum()
-    waiting = " The runs of the others are planned, but not yet made." * int(answered < len(card))
-    return f"The stored runs answer {answered} of the {len(card)} questions.{waiting}"
+    waiting = " The others are planned, but not yet run." * int(answered < len(card))
+    return f"The study asks {len(card)} questions, and has runs for {answered} of them.{waiting}"
 
 
 def ideas_figure(card: pd.DataFrame) -> Figure:
@@ -86,7 +94,32 @@ def benchmark_figure(folder: str) -> Figure:
 
 def summary(card: pd.DataFrame) -> str:
     """The findings, for the first page of the book and the README. A test holds these words to the verdicts."""
-    return "SUMMARY\n"
+    with_titles, without = (np.mean(runs) for runs in scores_by_run(QUESTIONS["titles"]).values())
+    marked, unmarked = (
+        records.in_use_of("codiesp-d", f"evidence/{row}")["official"]["map"][0]
+        for row in (records.BEST, "Train, no spans")
+    )
+    paragraphs = [
+        "Our main test is on MEDLINE, over ten thousand summaries of medical articles whose subject codes are much "
+        "like ICD's. The score, *macro-F1*, is high if a model gives the right codes and few others. It runs from 0 "
+        "to 1, and gives a rare code as much say as a common one.",
+        "**Letting a model read the codes' titles is by far the most useful idea.** It raises the score from "
+        f"{without:.2f} to {with_titles:.2f}. The paper adds a learned *gate*, which decides how much of its title "
+        "each code uses, and a *reward* in training that makes rare codes use more. We could not measure a benefit "
+        "from either.",
+        "**We can't yet say that the tree of codes helps.** Ontological Attention searches a note three times for "
+        "each code: once for the code itself, and once for each of two *ancestors*, the families that it belongs to. "
+        "Each search is called a *head*. The score varies too much between runs to confirm the paper's small gains. "
+        "A steadier score hints that three heads beat one, but that a random tree does as well as the real one.",
+        f"{progress(card)} They are about a note's sections and sentences, and about each paper's whole model.",
+        "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
+        "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
+        f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "
+        f"{records.RECORDS['codiesp-d'][0]:.3f}. (Barros et al., 2022, claim to beat that, in a paper that we could "
+        "not open.) Both need training notes in which the words behind each code are marked. With codes alone, and "
+        f"fewer notes, ours gets {unmarked:.3f}.",
+    ]
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def _markdown(table: pd.DataFrame) -> str:

@@ -37,14 +37,14 @@ def coded_status(codes: Collection[str]) -> str:
 
 
 def can_code_smoking(corpus: Corpus) -> bool:
-    is_icd = corpus.system.name in ("icd9", "icd10") and corpus.name != "codiesp-p"
+    is_icd = corpus.system.name in ("icd9", "icd10") and not corpus.name.startswith("codiesp-p")
     return is_icd and any(document.codes for document in corpus.documents)
 
 
 def why_not(corpus: Corpus) -> str:
     """Why the audit does not apply to a corpus; empty if it does."""
     if corpus.language not in CUES:
-        return "The smoking reader knows only English and Spanish."
+        return "The smoking rules know only English and Spanish."
     return (
         ""
         if can_code_smoking(corpus)
