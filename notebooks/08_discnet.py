@@ -221,7 +221,7 @@ chapter.practice_results({"CAML": chapter.practice("caml"), "Yours": chapter.pra
 
 # %% [markdown]
 # **4.** Change the model. The cell has a copy of the method for equation 3. Edit it so that every sentence's
-# state is zero, which leaves the codes nothing to find there. How much does the model lose?
+# state is zero, which leaves the codes nothing to find there. Is that the same as having no sentence level?
 
 
 # %% tags=["solution"]
@@ -232,9 +232,19 @@ class MyDiscNet(DiscNet):
         return 0 * self.sentence_gru(sentences, notes.sentence_counts)
 
 
-chapter.practice_results({"DiscNet": chapter.practice("discnet"), "Yours": chapter.practice(MyDiscNet)})
+chapter.practice_results(
+    {
+        "DiscNet": chapter.practice("discnet"),
+        "No sentence level": chapter.practice("discnet", sentence_level=False),
+        "Yours": chapter.practice(MyDiscNet),
+    }
+)
 
 # %% [markdown] tags=["solution"]
-# It loses little or nothing, which fits what we found on real cases. The first BiGRU has already given each
-# word the context of its sentence, so a second reading has little left to add. Either line may end on top:
-# both are still rising, and one run on 300 notes has much luck in it.
+# It is not the same, and your line probably ends lowest. Equation 4 keeps the larger of two results. If one
+# of them is always zero, every negative number that the words found is wiped out, so your edit harms the word
+# level too.
+#
+# It would be easy to conclude that sentences matter a lot. The fair test is the model with no sentence level,
+# which skips equation 4 altogether. In these few epochs it does at least as well as DiscNet, as it has less
+# to learn. An ablation must take away one thing, and break nothing else.

@@ -94,14 +94,13 @@ chapter.table(
 #
 # On [MEDLINE](../book/notation.md#medline) the models need none of our shortcuts, so [Reconciled
 # Embedding](09_reconciled_embedding.ipynb) runs as its paper describes it. These abstracts have no sections,
-# so RE stands on a plain BiGRU.
+# so RE stands on a plain BiGRU. The last two columns are the macro-F1 of the frequent and of the rare codes
+# alone.
 
 # %%
-chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Head", "Tail"])
+chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Frequent", "Rare"])
 
 # %% [markdown]
-# *Head* is the macro-F1 of the frequent codes, and *Tail* that of the rare ones.
-#
 # ### The tree, on a large corpus
 
 # %%
@@ -116,7 +115,7 @@ chapter.stored_table("medline", "falis-4", COLUMNS)
 # *Self-taught* is the paper's word for RE with no reward, and *discourse* its word for section types.
 
 # %%
-chapter.stored_table("codiesp-d", "reconciled", ["MAP", "Macro-F1", "Head", "Tail"])
+chapter.stored_table("codiesp-d", "reconciled", ["MAP", "Macro-F1", "Frequent", "Rare"])
 chapter.stored_table("cantemist", "sections", COLUMNS)
 chapter.stored_table("codiesp-d", "falis-4", [*COLUMNS, "Heads", "Parameters"])
 

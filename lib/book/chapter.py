@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from lib.study.results import Results
 
 MOST_SEEDS = 20
+# DiscNet's paper calls the frequent codes the head, and in the book that word belongs to attention.
+PLAIN_COLUMNS = {"Head": "Frequent", "Body": "Middling", "Tail": "Rare"}
 NO_SPANS = np.empty((0, 2), int)
 # Simulated notes only show how a method works, so at size quick a chapter does not wait for the last digit.
 QUICK = {"epochs": 8}
@@ -266,7 +268,7 @@ class Chapter:
         self._results(stored_table(folder, name), CORPUS_NAMES[folder], columns)
 
     def _results(self, table: "Results", source: Corpus | str, columns: Sequence[str] = ()) -> None:
-        scores = table.layout()
+        scores = table.layout().rename(columns=PLAIN_COLUMNS)
         self.table(scores[["Seeds", *columns]] if columns else scores, table.caption, source)
         if len(table.differences):
             self.table(

@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from data_prep.corpus import Corpus
 
-PIXELS_AN_INCH, SMALLEST_LETTERS = 115, 8.5  # The second is in pixels too.
+PIXELS_AN_INCH, SMALLEST_LETTERS = 115, 8  # The second is in pixels too.
 BARS = {"real": "solid #0072b2", "simulated": "dashed #e69f00"}
 # A figure, perhaps with its spread, interval or published twin after it.
 FIGURES = re.compile(r"([-+]?\d[\d.,]*[%×]?)( (?:± |\(|to |of )[-+\d.,%() to]+)?")

@@ -7,7 +7,7 @@ import numpy as np
 from data_prep.storage import digest
 from lib.book.html import escape
 
-CONTEXT = 120  # Characters that are kept on each side of a shaded word.
+CONTEXT = 60  # Characters that are kept on each side of a shaded word.
 FAINTEST = 0.05
 
 

@@ -34,7 +34,7 @@ def gate_curves(curves: Mapping[str, pd.DataFrame], width: int) -> Figure:
     figure, axes = canvas("Training notes with the code", "Length of the gate", 3.8)
     landmarks = {"shut": 0, "untrained": width**0.5 / 2, "fully open": width**0.5}
     axes.set_yticks(
-        list(landmarks.values()), [f"{length:.3g},\n{name}" for name, length in landmarks.items()]
+        list(landmarks.values()), [f"{name}: {length:.3g}" for name, length in landmarks.items()]
     )
     axes.grid(axis="y", linestyle=":", color=GREY)
     for (name, seeds), look in zip(curves.items(), distinct_looks([BLUE] * len(curves)), strict=True):

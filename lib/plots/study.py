@@ -95,6 +95,7 @@ def gains_by_size(gains: Mapping[str, pd.DataFrame], card: pd.DataFrame, publish
         axes.set(title=row["Question"], ylabel="Gain in macro-F1")
         log_scale(axes, "x")
         axes.set_xticks([*by_size.index, published_notes])
+        axes.minorticks_off()
     panels[-1].set_xlabel("Training documents")
     _key_of_gains(figure)
     return figure
