@@ -18,7 +18,9 @@ CLAUSE_END = re.compile(
     r"""(?=[.!?;\n]) (?:  # For speed: most characters then skip the look-behinds.
     (?<!\bpaq)(?<!\bcig)(?<!\bapprox)(?<!\baprox)(?<!\byrs)(?<!\bhx)(?<!\b[DM]r)(?<!\bM[r]s)(?<!\bMs)(?<!\bvs)[.!?](?=\s|$)
     | (?<=yrs)\.(?=\s[A-Z]) | ;
-    | \n(?=[ \t]{0,20}(?:\n | [-*#»•] | \d{1,2}[.)]\s) | [^\n:.]{1,30}:) | (?<![^\n]{40})\n(?![a-z]) )""",
+    | \n(?=[ \t]{0,20}(?:\n | [-*#»•] | \d{1,2}[.)]\s) | [^\n:.]{1,30}:) | (?<![^\n]{40})\n(?![a-z])
+    # A list without bullets or capitals: two short lines, where the first is not left open and the second has no stop.
+    | (?<![^\n]{60})(?<![,:])(?<!\b[yo])(?<!\b(?:or|of|ni|no))(?<!\b(?:and|nor|sin))\n(?=[^\n.]{1,59}(?:\n|$)) )""",
     re.VERBOSE,
 )
 # The rest of a field's name, and its colon: "Tobacco" in "Tobacco use (current): no".

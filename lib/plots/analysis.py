@@ -33,9 +33,7 @@ def gate_curves(curves: Mapping[str, pd.DataFrame], width: int) -> Figure:
     """For each variant, the gates' mean length by training notes (rows) and seed (columns). A band spans the seeds."""
     figure, axes = canvas("Training notes with the code", "Length of the gate", 3.8)
     landmarks = {"shut": 0, "untrained": width**0.5 / 2, "fully open": width**0.5}
-    axes.set_yticks(
-        list(landmarks.values()), [f"{name}: {length:.3g}" for name, length in landmarks.items()]
-    )
+    axes.set_yticks(list(landmarks.values()), [f"{name}: {length:.3g}" for name, length in landmarks.items()])
     axes.grid(axis="y", linestyle=":", color=GREY)
     for (name, seeds), look in zip(curves.items(), distinct_looks([BLUE] * len(curves)), strict=True):
         axes.plot(seeds.mean(axis=1), label=name, **look)

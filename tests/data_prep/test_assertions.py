@@ -12,6 +12,8 @@ ENGLISH = {
     "affirmed": [
         "No cough, but she has a <fever>.",
         "No change in the <effusion>.",
+        "Diagnoses:\ncirrhosis of liver without mention of alcohol\n<respiratory failure>\nanemia",
+        "Diagnoses:\nmigraine without aura\nasthma\n<anemia>",
         "No known allergies, <asthma>, gout.",
         "<Pneumonia> cannot be ruled out.",
         "We cannot rule out <pneumonia>.",
@@ -34,6 +36,8 @@ ENGLISH = {
         "[x] <asthma> [ ] gout",
     ],
     "denied": [
+        "She came in without cough or\n<fever>",
+        "She came in without any new\n<fever>.",
         "Denies nausea, vomiting and <fever>.",
         "No nausea, <vomiting>, or fever.",
         "No fever, chills, <night sweats>.",
