@@ -176,11 +176,11 @@ chapter.say(
 chapter.claims("ancestors", "two-heads", "real-tree", "supervision", "class-weights")
 
 # %% [markdown]
-# Macro-F1 varies too much from run to run to settle these questions with the runs that we have.
-# [MAP](../book/notation.md#map) is much steadier, and [its tables](11_ablations.ipynb) give a clearer hint.
-# **The ancestors' heads do beat one head, but a random tree does as well as the real one.** So the gain seems
-# to come from having more heads, and not from what the tree knows. Class weights help MAP too, while scoring
-# the ancestors adds nothing that we can see.
+# **The ancestors' heads do beat one head, and class weights help. But we can't credit the tree.** A random
+# tree scores about the same as the real one, and two heads with no tree get much of the gain. Those two
+# intervals are wide, so a gain of the published size may still be there. [MAP](../book/notation.md#map) is
+# much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). So the gain seems to come
+# from having more heads, and not from what the tree knows.
 #
 # ## Limits
 #

@@ -157,16 +157,16 @@ chapter.study_table(
 # little. Holding [the gates](19_scorecard.ipynb#gate) open, or adding [the
 # reward](19_scorecard.ipynb#reward), hardly moves MAP on either corpus.
 #
-# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head on MAP, but we can't credit the tree.** On
-# both corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get most of that gain, and [a random
+# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, but we can't credit the tree.** On both
+# corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of that gain, and [a random
 # tree](19_scorecard.ipynb#real-tree) does about as well as the real one. The tree does need fewer heads than
 # two for each code, as its paper says, but it has more parameters. [Class
-# weights](19_scorecard.ipynb#class-weights) raise MAP on MEDLINE, where [scoring the
-# ancestors](19_scorecard.ipynb#supervision) does not.
+# weights](19_scorecard.ipynb#class-weights) clearly help on MEDLINE, where we could not measure a gain from
+# [scoring the ancestors](19_scorecard.ipynb#supervision).
 #
 # **[Sections](19_scorecard.ipynb#sections) and [sentences](19_scorecard.ipynb#sentences) give no clear gain
-# on Cantemist**, as the control would lead you to expect of a BiGRU. Nor do more filters on CodiEsp, or a
-# third or fourth level of the tree on its macro-F1.
+# on Cantemist**, as the control would lead you to expect of a BiGRU. On CodiEsp, nor do more filters or a
+# fourth level of the tree.
 #
 # ## Limits
 #

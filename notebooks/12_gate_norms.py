@@ -170,8 +170,8 @@ chapter.say(
 # %% [markdown]
 # **On the large corpus the paper's figure appears, but only at its common end.** With no reward, the few
 # codes with hundreds of notes shut their gates further than the rest. Among all the others, which are most
-# codes, rarity makes almost no difference, and that is why the correlation is small. On the small corpus the
-# gates hardly move from where they started.
+# codes, rarity makes almost no difference, so the correlation is small, and three seeds can't tell it from
+# zero. On the small corpus the gates hardly move from where they started.
 #
 # So the model does learn that its commonest codes need less of their titles. Whether that does any good is
 # another matter, and [we could not measure a gain from the gate](19_scorecard.ipynb#gate).

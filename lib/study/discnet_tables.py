@@ -160,7 +160,7 @@ _TITLES = [
     Row("BiGRU, reading lemmas", "bigru", {"lemmas": True}, versus="BiGRU"),
 ]
 _REWARDS = [
-    _with_titles(f"λ = {strength:g}", "", gate_penalty=strength, epochs=3) for strength in (1e-4, 1e-5)
+    _with_titles(f"Lambda {strength:.5f}", "", gate_penalty=strength, epochs=3) for strength in (1e-4, 1e-5)
 ]
 
 DISCNET_TABLES = {

@@ -47,7 +47,7 @@ def in_words(row: pd.Series) -> str:
         sentences.append(f"We would probably have seen a gain of {row['Smallest visible gain']:.3f} or more.")
     if row["Runs"] < row["Planned runs"]:
         sentences.append(
-            f"This rests on {row['Runs']} of the {row['Planned runs']} planned runs of each model."
+            f"So far each model has at least {row['Runs']} of its {row['Planned runs']} planned runs."
         )
     return " ".join(sentences)
 
@@ -103,14 +103,16 @@ def summary(card: pd.DataFrame) -> str:
         "Our main test is on MEDLINE, over ten thousand summaries of medical articles whose subject codes are much "
         "like ICD's. The score, *macro-F1*, is high if a model gives the right codes and few others. It runs from 0 "
         "to 1, and gives a rare code as much say as a common one.",
-        "**Letting a model read the codes' titles is by far the most useful idea.** It raises the score from "
+        "**Letting a model read the codes' titles is the most useful idea.** It raises the score from "
         f"{without:.2f} to {with_titles:.2f}. The paper adds a learned *gate*, which decides how much of its title "
         "each code uses, and a *reward* in training that makes rare codes use more. We could not measure a benefit "
         "from either.",
-        "**We can't yet say that the tree of codes helps.** Ontological Attention searches a note three times for "
-        "each code: once for the code itself, and once for each of two *ancestors*, the families that it belongs to. "
-        "Each search is called a *head*. The score varies too much between runs to confirm the paper's small gains. "
-        "A steadier score hints that three heads beat one, but that a random tree does as well as the real one.",
+        "**Searching a note several times helps, but we can't credit the tree of codes.** Ontological Attention "
+        "searches a note three times for each code: once for the code itself, and once for each of two *ancestors*, "
+        "the families that it belongs to. Each search is called a *head*. Three heads beat one. But when we dealt the "
+        "codes into families at random, the model did about as well as with the real tree of families.",
+        "**Making a missed rare code cost more in training also helps.** Training the model to name a code's "
+        "ancestors too made no difference that we could measure.",
         f"{progress(card)} They are about a note's sections and sentences, and about each paper's whole model.",
         "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "

@@ -15,7 +15,7 @@ from lib.sources import stored_result
 from lib.study import complete, findings, pretrained, trials
 from lib.study.plan import finished
 from lib.study.programme import FIRST_SEEDS, STORED, TRAINING_NOTES, Part
-from lib.study.scorecard import controls, scorecard
+from lib.study.scorecard import controls, gains_by_size, scorecard
 from lib.study.stored import corpus_keys, read_summary, stored_rows, stored_runs, stored_table
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, train
@@ -88,18 +88,16 @@ def test_the_stored_audit_is_current(outside_data):
 
 
 def test_the_verdicts_that_the_chapters_put_into_words():
-    """If one of these changes, the readings of the benchmark, the ablations and the scorecard must too."""
-    worded = {
-        "supported": "D1 D2 D3 D4 D5 D6 D13 D15 D21 F1 F2 F3 F4 F7 F19 F23",
-        "inconclusive": "D8 D9 D12 D18 D19 D20 F8 F9 F12",
-        "contradicted": "D16 D24 F17 F20",
-        "not judged": "F18",
+    """If one of these changes, so must the first page's summary and the findings of the chapters that link to it."""
+    card = scorecard()
+    assert {verdict: " ".join(rows.index) for verdict, rows in card.groupby("Verdict")} == {
+        "confirmed": "titles ancestors class-weights",
+        "too small to see": "gate reward two-heads real-tree supervision",
+        "not run yet": "sections sentences discnet ontological-attention",
     }
+    assert card["Ours"].idxmax() == "titles" and card["Low"]["titles"] > card["Published"]["titles"]
+    assert all(gains_by_size(key)["difference"].is_monotonic_increasing for key in findings.BY_SIZE)
     assert list(controls()["Control"]) == ["not passed", "passed", "passed", "passed"]
-    verdicts = scorecard()["Verdict"]
-    assert {key: verdicts[key] for keys in worded.values() for key in keys.split()} == {
-        key: verdict for verdict, keys in worded.items() for key in keys.split()
-    }
 
 
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
