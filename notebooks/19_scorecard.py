@@ -224,11 +224,11 @@ chapter.figure(
 )
 
 # %% [markdown]
-# For these networks as their papers describe them, it is the other way round: both gains grow with the data.
-# With 500 documents they learn little more than which codes are common, with or without either idea. They
-# need a few thousand to learn how to use a title or an ancestor at all. Our first looks do find gains with
-# only 500 cases, but those networks had [a head start](../book/reference/recipes.md#small): they begin by
-# looking for the title's own words, and need not learn to.
+# For these networks as their papers describe them, it is the other way round: both gains are smallest with
+# the fewest documents. With 500 documents they learn little more than which codes are common, with or without
+# either idea. They need a few thousand to learn how to use a title or an ancestor at all. Our first looks do
+# find gains with only 500 cases, but those networks had [a head start](../book/reference/recipes.md#small):
+# they begin by looking for the title's own words, and need not learn to.
 #
 # ### Why the papers' 0.245 and 0.140 can't be compared
 #

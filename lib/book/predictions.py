@@ -19,7 +19,8 @@ section nav { background: Canvas; max-height: 40vh; overflow-y: auto; position: 
 nav a { border: solid #8884; border-width: 0 0 1px; color: inherit; display: block; line-height: 1.3; }
 nav a { padding: 0.4rem 0.6rem; text-decoration: none; }
 nav a.assigned { border-left: 4px solid #0072b2; } nav q { font-style: italic; }
-section nav { box-shadow: 0 2px 3px #888; } section pre { margin: 0; min-height: 60vh; } pre a { scroll-margin-top: 60vh; }
+section nav { box-shadow: 0 2px 3px #888; }
+section pre { margin: 0; min-height: 60vh; } pre a { scroll-margin-top: 60vh; }
 @media (min-width: 50rem) {
   section { align-items: start; display: grid; gap: 1rem; grid-template-columns: 2fr 3fr; }
   section nav { max-height: 100vh; } pre a { scroll-margin-top: 40vh; }

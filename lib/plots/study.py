@@ -58,6 +58,7 @@ def effects(card: pd.DataFrame) -> Figure:
             **across,
         )
     axes.set(yticks=[], ylim=(len(card) - 0.6, -0.8))
+    axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.spines["left"].set_visible(False)
     _key_of_gains(figure)
     return figure

@@ -113,12 +113,13 @@ def summary(card: pd.DataFrame) -> str:
         "codes into families at random, the model did about as well as with the real tree of families.",
         "**Making a missed rare code cost more in training also helps.** Training the model to name a code's "
         "ancestors too made no difference that we could measure.",
-        f"{progress(card)} They are about a note's sections and sentences, and about each paper's whole model.",
+        f"{progress(card)} They are about a note's sections and sentences, and about each paper's whole model. "
+        "More runs are planned for the verdicts above too, so those can still change.",
         "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
         f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "
-        f"{records.RECORDS['codiesp-d'][0]:.3f}. (Barros et al., 2022, claim to beat that, in a paper that we could "
-        "not open.) Both need training notes in which the words behind each code are marked. With codes alone, and "
+        f"{records.RECORDS['codiesp-d'][0]:.3f}. (Barros et al., 2022, claim to beat that, in a paper of which we "
+        "saw only the abstract.) Both need training notes in which the words behind each code are marked. With codes alone, and "
         f"fewer notes, ours gets {unmarked:.3f}.",
     ]
     return "\n\n".join(paragraphs) + "\n"
