@@ -119,8 +119,8 @@ def summary(card: pd.DataFrame) -> str:
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
         f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "
         f"{records.RECORDS['codiesp-d'][0]:.3f}. (Barros et al., 2022, claim to beat that, in a paper of which we "
-        "saw only the abstract.) Both need training notes in which the words behind each code are marked. With codes alone, and "
-        f"fewer notes, ours gets {unmarked:.3f}.",
+        "saw only the abstract.) Both need training notes in which the words behind each code are marked. "
+        f"With codes alone, and fewer notes, ours gets {unmarked:.3f}.",
     ]
     return "\n\n".join(paragraphs) + "\n"
 
