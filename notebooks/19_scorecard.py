@@ -239,9 +239,7 @@ chapter.figure(
 # %% tags=["remove-input"]
 rescored = conventions("codiesp-d").loc[["CAML", "Ontological Attention", "DiscNet+RE"]]
 chapter.table(
-    rescored[["Harmonic, all", "Harmonic, shared"]].set_axis(
-        ["As DiscNet averages", "As Falis averages"], axis=1
-    ),
+    rescored,
     "The same predictions under each paper's macro-F1. Read across a row: not one prediction has changed.",
     "CodiEsp-D",
 )

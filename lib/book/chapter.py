@@ -20,7 +20,7 @@ from lib import plots, privacy
 from lib.book import exercises, html, parameters, shading
 from lib.book.captions import how_trained
 from lib.metrics.report import SUMMARY
-from lib.recipes import ModelChoice, recipe_name, settings_for
+from lib.recipes import ModelChoice, settings_for
 from lib.runs import Run, cached_run, finished_run
 from lib.study.programme import CORPUS_NAMES
 from lib.study.published import beside_published
@@ -77,7 +77,7 @@ class Chapter:
         )
         with privacy.errors_withheld(allowed=False):
             self.corpus = self.origin.load()
-        self.size, self.recipe = size, recipe_name(self.corpus)
+        self.size = size
         self._quick = QUICK if (size, self.corpus.kind) == ("quick", "simulated") else {}
         self._may_show = privacy.may_show(self.corpus, str(show_text).lower() == "true")
         if not self._may_show:

@@ -10,7 +10,6 @@ from lib.plots.analysis import (
 )
 from lib.plots.basic import (
     code_frequencies,
-    curves,
     gate_arrows,
     heading_coverage,
     learning_curves,
@@ -23,7 +22,6 @@ from lib.plots.style import use_book_style
 
 __all__ = [
     "code_frequencies",
-    "curves",
     "diagrams",
     "differences",
     "effects",

@@ -71,16 +71,6 @@ def learning_curves(runs: Mapping[str, "Run"]) -> Figure:
     return figure
 
 
-def curves(x: np.ndarray, lines: Mapping[str, np.ndarray], x_label: str, y_label: str) -> Figure:
-    """Several functions of a count, on a logarithmic axis."""
-    figure, axes = canvas(x_label, y_label)
-    for (name, y), style in zip(lines.items(), cycle(("-", "--", ":", "-.")), strict=False):
-        axes.plot(x, y, style, label=name)
-    log_scale(axes, "x")
-    axes.legend()
-    return figure
-
-
 def gate_arrows(described: np.ndarray, gate: np.ndarray, own: np.ndarray) -> Figure:
     """DiscNet's Figure 2: a gate shortens and turns the title's vector before the code's own is added."""
     figure, axes = canvas("First dimension", "Second dimension", 3.8)

@@ -66,11 +66,11 @@ def first_look(key: str) -> str:
 
 def listed_answers(*keys: str) -> str:
     """Some questions as a Markdown list, each linked to its place in the scorecard."""
-    return "\n".join(
-        f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}"
-        + f" {first_look(str(key))}" * bool(pd.isna(row["Ours"]))
-        for key, row in scorecard(*keys).iterrows()
-    )
+    lines = []
+    for key, row in scorecard(*keys).iterrows():
+        line = f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}"
+        lines.append(f"{line} {first_look(str(key))}" if pd.isna(row["Ours"]) else line)
+    return "\n".join(lines)
 
 
 def progress(card: pd.DataFrame) -> str:

@@ -5,18 +5,18 @@ from dataclasses import replace
 from lib.study.verdicts import Claim
 
 # Each paper's own macro-F1, at the one threshold that is tuned on dev.
-_DISCNET_F1, _FALIS_F1 = "macro_f1_harmonic_all", "macro_f1_harmonic_shared"
+DISCNET_F1, FALIS_F1 = "macro_f1_harmonic_all", "macro_f1_harmonic_shared"
 _RE, _SECTIONS, _TREE = "titles/BiGRU + RE", "sections/BiGRU+discourse", "falis-4/Ontological Attention"
 # Of DiscNet's eight baselines, those that we could check against their papers.
 _CHECKED = [f"benchmark/{label}" for label in ("CAML", "DR-CAML", "MultiResCNN", "LAAT", "JointLAAT")]
 
 
 def _of_discnet(question: str, first: str, other: str, effect: float, folder: str = "medline") -> Claim:
-    return Claim("DiscNet, Table 3", question, first, [other], _DISCNET_F1, effect, folder)
+    return Claim("DiscNet, Table 3", question, first, [other], DISCNET_F1, effect, folder)
 
 
 def _of_falis(question: str, other: str, effect: float) -> Claim:
-    return Claim("Falis, Table 4", question, _TREE, [f"falis-4/{other}"], _FALIS_F1, effect, "medline")
+    return Claim("Falis, Table 4", question, _TREE, [f"falis-4/{other}"], FALIS_F1, effect, "medline")
 
 
 QUESTIONS = {
@@ -41,7 +41,7 @@ QUESTIONS = {
         "Does the whole of DiscNet beat its baselines?",
         "benchmark/DiscNet+RE",
         _CHECKED,
-        _DISCNET_F1,
+        DISCNET_F1,
         0.033,
         "medline",
     ),
@@ -51,7 +51,7 @@ QUESTIONS = {
         "Does Ontological Attention beat its baseline?",
         "benchmark/Ontological Attention",
         ["benchmark/CAML"],
-        _FALIS_F1,
+        FALIS_F1,
         0.039,
         "medline",
     ),

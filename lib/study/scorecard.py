@@ -10,7 +10,7 @@ import pandas as pd
 from data_prep.errors import check_choice
 from lib.study.intervals import Interval, as_text, paired_interval
 from lib.study.programme import CORPUS_NAMES, TRAINING_NOTES
-from lib.study.questions import LEVEL, QUESTIONS
+from lib.study.questions import DISCNET_F1, FALIS_F1, LEVEL, QUESTIONS
 from lib.study.stored import planned_row, stored_rows, stored_runs
 from lib.study.summaries import Summary, replicates_of
 from lib.study.verdicts import Claim, Verdict, control_passes, verdict
@@ -114,12 +114,8 @@ def controls() -> pd.DataFrame:
 
 
 def conventions(folder: str) -> pd.DataFrame:
-    """The benchmark's predictions under each macro-F1: two formulas, each over three sets of codes."""
-    names = {
-        f"{formula.title()}, {codes}": f"macro_f1_{formula}_{codes}"
-        for formula in ("harmonic", "mean")
-        for codes in ("all", "present", "shared")
-    }
+    """The benchmark's predictions under each paper's macro-F1."""
+    names = {"As DiscNet averages": DISCNET_F1, "As Falis averages": FALIS_F1}
     means = {
         label: {
             name: np.mean([run.metrics["test"][metric] for run in runs]) for name, metric in names.items()
