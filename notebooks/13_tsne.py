@@ -63,7 +63,7 @@ chapter.source(chosen_codes, nearest_neighbours, purity)
 
 # %% [markdown]
 # Some neighbours will be siblings by chance. To see how many, we also measure purity with the families dealt
-# out at random.
+# out at random, and on the queries before any training.
 #
 # ## Experiment
 #
@@ -85,7 +85,8 @@ def show(variants, source):
         f"The queries of {len(clusterings['One head'][0]['codes'])} codes, with the five largest families in colour. "
         "Look at whether each colour keeps together. The axes mean nothing. Purity is "
         f"{alone.mean():.2f} above and {with_tree.mean():.2f} below, where chance gives "
-        f"{purities['One head']['shuffled'].mean():.2f}. The difference is {gap}{spread}.",
+        f"{purities['One head']['shuffled'].mean():.2f} and untrained queries {purities['One head']['untrained'].mean():.2f}. "
+        f"The difference is {gap}{spread}.",
         alt="Two maps of code queries, with and without the ancestors' heads. Five families are coloured and named.",
         source=source,
     )

@@ -282,6 +282,13 @@ chapter.say(
     )
 )
 
+# %% tags=["remove-input"]
+apart = np.mean([exported["levels_differ"] for exported in real["CodiEsp-D", "ontological"]])
+chapter.say(
+    "In Ontological Attention on CodiEsp-D, a code and its parent attend most to different tokens for "
+    f"{apart:.0%} of the gold codes."
+)
+
 # %% [markdown]
 # On Cantemist, the section *diagnóstico* draws about twice its share of attention. And a code's F1 climbs
 # with its training notes, from almost nothing at one or two.
