@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import joblib
 import jupytext
@@ -49,10 +50,9 @@ def _execute(
     logging.getLogger("papermill").setLevel(logging.ERROR)
     quiet = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]
     write_kernel_spec(folder / "kernels" / "python3", extra_arguments=quiet)
-    os.environ["JUPYTER_PATH"] = str(folder)
-    os.environ["ICDBOOK_BUILDING"] = "1"
+    environment = {"JUPYTER_PATH": str(folder), "ICDBOOK_BUILDING": "1"}
     if not alone:  # Their progress bars would write over one another.
-        os.environ["TQDM_DISABLE"] = "1"
+        environment["TQDM_DISABLE"] = "1"
     # Sockets in a private folder, where there are such, so that no other user can listen.
     sockets = {"transport": "ipc", "ip": str(folder / "socket")} if os.name == "posix" else {}
     config = Config(
@@ -61,13 +61,11 @@ def _execute(
         NotebookClient={"shutdown_kernel": "immediate"},
     )
     try:
-        return path, papermill.execute_notebook(
-            jupytext.read(path),
-            None,
-            dict(parameters),
-            progress_bar=False,
-            config=config,
-        )
+        # The kernel inherits these. With one job this is the caller's own process, so they are put back.
+        with patch.dict(os.environ, environment):
+            return path, papermill.execute_notebook(
+                jupytext.read(path), None, dict(parameters), progress_bar=False, config=config
+            )
     except papermill.PapermillExecutionError as error:
         first_line = error.source.strip().partition("\n")[0]
         raise UserError(

@@ -1,5 +1,6 @@
 """Notebooks side by side."""
 
+import os
 from dataclasses import replace
 
 import jupytext
@@ -49,3 +50,11 @@ def test_one_failure_is_named_and_stops_the_notebook_beside_it(tmp_path):
     with pytest.raises(UserError, match=r"broken\.py failed in the cell that starts `ratio = 1 / 0`"):
         list(execute_all(notebooks, {"folder": str(tmp_path)}, jobs=2))
     wait_for(lambda: not is_running(int(next(tmp_path.glob("*.pid")).stem)), seconds=20)
+
+
+@pytest.mark.slow
+def test_a_build_leaves_its_callers_environment_as_it_was(tmp_path):
+    before = dict(os.environ)
+    shows = notebook(tmp_path, "shows.py", "import os; print(os.environ['ICDBOOK_BUILDING'])")
+    ((_, executed),) = execute_all([shows], {"folder": str(tmp_path)}, jobs=1)
+    assert executed.cells[-1].outputs[0].text == "1\n" and dict(os.environ) == before
