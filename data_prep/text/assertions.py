@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -18,11 +19,11 @@ CLAUSE_END = re.compile(
     r"""(?=[.!?;\n]) (?:  # For speed: most characters then skip the look-behinds.
     (?<!\bpaq)(?<!\bcig)(?<!\bapprox)(?<!\baprox)(?<!\byrs)(?<!\bhx)(?<!\b[DM]r)(?<!\bM[r]s)(?<!\bMs)(?<!\bvs)[.!?](?=\s|$)
     | (?<=yrs)\.(?=\s[A-Z]) | ;
-    | \n(?=[ \t]{0,20}(?:\n | [-*#»•] | \d{1,2}[.)]\s) | [^\n:.]{1,30}:) | (?<![^\n]{40})\n(?![a-z])
-    # A list without bullets or capitals: two short lines, where the first is not left open and the second has no stop.
-    | (?<![^\n]{60})(?<![,:])(?<!\b[yo])(?<!\b(?:or|of|ni|no))(?<!\b(?:and|nor|sin))\n(?=[^\n.]{1,59}(?:\n|$)) )""",
+    | \n(?=[ \t]{0,20}(?:\n | [-*#»•] | \d{1,2}[.)]\s) | [^\n:.]{1,30}:) | (?<![^\n]{40})\n(?![a-z]) )""",
     re.VERBOSE,
 )
+WRAPPED_LINE = 60  # No editor wraps a line that has fewer characters.
+LEFT_OPEN = re.compile(r"(?:[,:]|\b(?:y|o|or|of|ni|no|and|nor|sin))$")
 # The rest of a field's name, and its colon: "Tobacco" in "Tobacco use (current): no".
 REST_OF_FIELD = re.compile(r"[\w /()-]{0,30}?(?::|\?|=| -| \|)\s{0,20}")
 # An answer is whole if the line ends, or the next field begins. In "Diabetes: no complications" it is not.
@@ -45,6 +46,28 @@ def _plain(text: str) -> str:
     return re.sub(r"\s+", " ", text.lower().replace("’", "'"))
 
 
+def _ends_of_items(text: str) -> Iterator[int]:
+    """Where the lines end in a list that has no bullets or capitals.
+
+    A long line may be a long item, or a sentence that was wrapped. Its neighbours tell which: a wrapped sentence
+    has only one short line, its last.
+    """
+    lines = text.split("\n")
+    is_short_item = {
+        number for number, line in enumerate(lines) if 0 < len(line) < WRAPPED_LINE and "." not in line
+    }
+    end = 0
+    for number, line in enumerate(lines[:-1]):
+        end += len(line) + 1
+        follows_item = number - 1 in is_short_item and not LEFT_OPEN.search(lines[number - 1])
+        if number + 1 in is_short_item:
+            ends_item = len(line) < WRAPPED_LINE or follows_item or number + 2 in is_short_item
+        else:  # A long item may come next.
+            ends_item = number in is_short_item and follows_item
+        if ends_item and not LEFT_OPEN.search(line[-5:]):
+            yield end
+
+
 class Assertions:
     """Reads mentions in one note, which has tidy line ends, in a language that `CUES` has."""
 
@@ -54,7 +77,7 @@ class Assertions:
     @cached_property
     def _edges(self) -> list[int]:
         """Where each clause starts, and where the last one ends."""
-        ends = {match.end() for match in CLAUSE_END.finditer(self.text)}
+        ends = [*(match.end() for match in CLAUSE_END.finditer(self.text)), *_ends_of_items(self.text)]
         return sorted({0, len(self.text), *ends, *(start for _, start, _ in inline_headings(self.text))})
 
     @cached_property

@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 
 from data_prep.text.assertions import Assertion, Assertions
 
+LONG_ITEM = "diabetes mellitus of an unspecified type without mention of complication"
 ENGLISH = {
     "affirmed": [
         "No cough, but she has a <fever>.",
         "No change in the <effusion>.",
         "Diagnoses:\ncirrhosis of liver without mention of alcohol\n<respiratory failure>\nanemia",
+        f"Diagnoses:\n{LONG_ITEM}\n<respiratory failure>\nanemia",
+        f"Diagnoses:\nasthma\n{LONG_ITEM}\n<anemia>",
+        "asthma\nmigraine without aura\n<hypertension> that was first found at a routine visit to the clinic",
         "Diagnoses:\nmigraine without aura\nasthma\n<anemia>",
         "No known allergies, <asthma>, gout.",
         "<Pneumonia> cannot be ruled out.",
@@ -37,6 +41,7 @@ ENGLISH = {
     ],
     "denied": [
         "She came in without cough or\n<fever>",
+        "Symptoms:\nShe denies any chest pain, shortness of breath, nausea or abdominal\n<pain>",
         "She came in without any new\n<fever>.",
         "Denies nausea, vomiting and <fever>.",
         "No nausea, <vomiting>, or fever.",
