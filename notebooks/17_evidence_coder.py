@@ -37,8 +37,9 @@ from data_prep.storage import read_json
 from data_prep.text.assertions import Assertions
 from lib import plots
 from lib.analysis.examples import typical_note
-from lib.analysis.in_use import calibration, in_use, span_is_right
+from lib.analysis.in_use import calibration, span_is_right
 from lib.book.chapter import Chapter
+from lib.coders.evidence.coder import UNFOUND, EvidenceCoder
 from lib.coders.evidence.matching import find_hits
 from lib.coders.evidence.opinions import with_opinion
 from lib.coders.evidence.rivals import rivalries
@@ -46,6 +47,7 @@ from lib.predict import predict
 from lib.sources import stored_result
 from lib.study import records
 
+import numpy as np
 import pandas as pd
 
 chapter = Chapter(
@@ -388,20 +390,24 @@ for shift in (0, added):
 # well and knowing how sure to be are separate skills, and a hospital that wants to automate needs both.
 
 # %% [markdown]
-# **3.** Change the model. The setting `leave_out` can be `"nothing"`, `"spans"`, `"titles"` or `"context"`,
-# among others. Take away the coders' spans, on 300 simulated notes. Do the codes suffer more, or the
-# evidence?
+# **3.** Change the model. The cell has a copy of the method that turns judgements into scores, and trains the
+# model on 300 simulated notes. Edit it so that every code that was found gets a logit of 0. That leaves the
+# finding, and throws away the judging. How much of the score is left?
+
 
 # %% tags=["solution"]
-# Your turn: part = "nothing"
-part = "spans"
+class MyEvidenceCoder(EvidenceCoder):
+    def scores_from(self, judgements):
+        scores = np.tile(self.finder.codes["code's prior"] + np.float32(UNFOUND), (len(judgements), 1))
+        for row, judgement in zip(scores, judgements, strict=True):
+            # Your turn: row[judgement.codes] = judgement.logits
+            row[judgement.codes] = 0
+        return scores
 
-for left_out in ("nothing", part):
-    trained = chapter.practice("evidence", leave_out=left_out)
-    right = in_use(trained, chapter.practice_corpus, "dev")["spans"]["of_right_codes"]
-    print(f"Leaving out {left_out}: dev MAP {trained.metrics['dev']['map']:.3f}, right spans {right:.0%}")
+
+for name, model in {"The evidence model": "evidence", "Yours": MyEvidenceCoder}.items():
+    print(f"{name}: dev MAP {chapter.practice(model).metrics['dev']['map']:.3f}")
 
 # %% [markdown] tags=["solution"]
-# Both fall. Without spans the model has to guess its phrases, so it learns fewer of the doctors' own
-# wordings. And a guessed phrase can be a good sign of a code, such as the name of a drug, without being the
-# words that a coder would mark.
+# Little is left. The finder is generous on purpose, because a code that it misses can hardly be given at all.
+# So most of what it finds is wrong, and it is the judging that picks out the right codes.

@@ -139,7 +139,7 @@ class EvidenceCoder(Coder):
         # So that the threshold is not tuned on known answers.
         as_if_new = dict(zip(found, judgements, strict=True))
         return Fitted(
-            dev_scores=self._scores([as_if_new[place] for place in range(len(training), len(notes))])
+            dev_scores=self.scores_from([as_if_new[place] for place in range(len(training), len(notes))])
         )
 
     def _opinion(self, of_trained: np.ndarray, companions: Companions, finder: Finder) -> Opinion:
@@ -159,14 +159,15 @@ class EvidenceCoder(Coder):
             self._judgements[note] = self.judge(reading, self.finder.hits(reading), opinion)
         return self._judgements[note]
 
-    def _scores(self, judgements: Sequence[Judgement]) -> np.ndarray:
+    def scores_from(self, judgements: Sequence[Judgement]) -> np.ndarray:
+        """(notes, L) logits. A code that was not found keeps a low score, by how common it is."""
         scores = np.tile(self.finder.codes["code's prior"] + np.float32(UNFOUND), (len(judgements), 1))
         for row, judgement in zip(scores, judgements, strict=True):
             row[judgement.codes] = judgement.logits
         return scores
 
     def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
-        return self._scores([self.judgement(note) for note in progress(notes, "Hits")])
+        return self.scores_from([self.judgement(note) for note in progress(notes, "Hits")])
 
     def _hits_of(self, note: EncodedNote, column: int) -> list[tuple[np.ndarray, float]]:
         """A code's best hits that share no word, with their chances."""

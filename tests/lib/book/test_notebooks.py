@@ -14,6 +14,7 @@ import pytest
 from lib.book.editions import for_download
 from lib.book.exercises import YOUR_TURN, judged, seal, solved_code, starting_code
 from lib.book.student import write_student_edition
+from lib.coders.evidence.coder import EvidenceCoder
 from lib.models.caml import Caml
 from lib.models.discnet import DiscNet, ReconciledEmbedding
 from lib.models.ontological import OntologicalAttention
@@ -79,6 +80,7 @@ def statements(function):
         ("08_discnet", DiscNet.read_sentences),
         ("09_reconciled_embedding", ReconciledEmbedding.gates),
         ("09b_pretrained", PlmIcd.node_vectors),
+        ("17_evidence_coder", EvidenceCoder.scores_from),
     ],
 )
 def test_the_code_that_a_student_edits_starts_as_the_models_own(chapter, method):
