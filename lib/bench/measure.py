@@ -14,15 +14,20 @@ if TYPE_CHECKING:
     from lib.bench.workloads import Workload
     from lib.models.settings import ModelSettings
 
-SHORTEST_SECONDS = 6.0
+SHORTEST_SECONDS = {"cpu": 6.0, "cuda": 2.0}
 
 
-def rate(steps: list[Callable[[], object]], items: int, wait: Callable[[], object] = lambda: None) -> float:
-    """Items a second, over whole passes of the steps, after the first step has warmed up."""
-    steps[0]()
+def rate(steps: list[Callable[[], object]], items: int, device: str) -> float:
+    """Items a second, over whole passes of the steps, after a warm-up."""
+    import torch
+
+    # A GPU chooses its algorithms when it first meets each shape, and its work goes on after a step returns.
+    warm_up, wait = (steps, torch.cuda.synchronize) if device == "cuda" else (steps[:1], lambda: None)
+    for step in warm_up:
+        step()
     wait()
     start, passes = time.perf_counter(), 0
-    while time.perf_counter() - start < SHORTEST_SECONDS:
+    while time.perf_counter() - start < SHORTEST_SECONDS[device]:
         for step in steps:
             step()
         wait()
@@ -57,17 +62,16 @@ def network_rate(
     device, notes = best_device(), workload.notes
     network = model(settings, workload.labels, vectors, workload.section_types).to(device)
     batches = list(np.arange(len(notes)).reshape(-1, settings.batch_size))
-    wait = torch.cuda.synchronize if device.type == "cuda" else lambda: None
     steps: list[Callable[[], object]]
     if side == "ours" and not training:
         steps = [
             partial(score, network, [notes[row] for row in batch], settings.precision) for batch in batches
         ]
-        return rate(steps, len(notes), wait)
+        return rate(steps, len(notes), device.type)
     if side == "ours":
         trainer, generator = Trainer(network, notes, workload.targets), np.random.default_rng(0)
         steps = [partial(trainer.step, batch, generator) for batch in batches]
-        return rate([*steps, trainer.sampler.start_epoch], len(notes), wait)
+        return rate([*steps, trainer.sampler.start_epoch], len(notes), device.type)
 
     # The baseline is the peer, or our own model's file on the plain functions, in the loop that anyone would write.
     network = (PeerCaml(network) if side == "peer" else network).train(training)
@@ -86,7 +90,7 @@ def network_rate(
         else:
             network.outputs(collated, network.all_codes)[0].cpu()
 
-    return rate([partial(step, batch) for batch in batches], len(notes), wait)
+    return rate([partial(step, batch) for batch in batches], len(notes), device.type)
 
 
 def metrics_rate(side: str, notes: int, codes: int) -> float:

@@ -36,7 +36,7 @@ class ModelSettings(Settings, TextSettings):
             training notes. Both F1 criteria use a threshold of 0.5.
         sampled_labels: About how many codes each training step scores; 0 for all.
         sampled_gradients: About how many of a note's scored codes send their gradient back through attention; 0 for
-            all. They are drawn by its size, without bias. A GPU always sends all.
+            all. They are drawn by its size, without bias. It saves time only on a CPU.
         averaging: If not 0, the weights that are scored and kept are a moving average over about this many epochs.
         precision: Of training steps. Stored scores are always computed in float32.
     """

@@ -10,6 +10,7 @@ from lib.nn.kernels import faster
 from lib.nn.kernels import recurrent as kernel
 
 
+@faster(kernel.recurrent_states)
 def packed_states(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tensor:
     # Sorted here, because `enforce_sorted=False` copies the order back from a GPU at every step.
     order = np.argsort(-lengths, kind="stable")
@@ -18,11 +19,6 @@ def packed_states(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tens
     )
     states, _ = pad_packed_sequence(cell(packed)[0], batch_first=True, total_length=inputs.shape[1])
     return states[to_device(order.argsort(), inputs.device)]
-
-
-@faster(kernel.recurrent_states)
-def states_on_cpu(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tensor:
-    return packed_states(cell, inputs, lengths)
 
 
 class BiRecurrent(nn.Module):
@@ -35,7 +31,7 @@ class BiRecurrent(nn.Module):
     def forward(self, inputs: Tensor, lengths: np.ndarray) -> Tensor:
         """(B, N, d) inputs to (B, N, 2 × width) forward and backward states, zero at padding."""
         if inputs.is_cpu:
-            return states_on_cpu(self.cell, inputs, lengths)
+            return packed_states(self.cell, inputs, lengths)
         with torch.autocast("cuda", enabled=False):  # cuDNN may pick float16, where gradients underflow.
             return packed_states(self.cell, inputs.to(next(self.parameters()).dtype), lengths)
 

@@ -84,7 +84,7 @@ def instructions(device: torch.device) -> str:
 def arithmetic() -> dict[str, str]:
     """What decides how sums are rounded here. A processor's name does not: one name can cover several kinds."""
     capabilities = torch.cpu.get_capabilities()
-    limits = ("ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS")
+    limits = ("ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS", "NVIDIA_TF32_OVERRIDE")
     return {
         "kernels": str(kernels.VERSION),
         "torch": torch.backends.cpu.get_cpu_capability(),

@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from lib.nn.inputs import is_padding, rounded_up
-from lib.nn.kernels.gradients import draw_gradients, sampling_for
+from lib.nn.kernels.gradients import draw_gradients, drawn_weights, sampling_for
 from lib.nn.kernels.products import add_product, product, products, size_step
 
 BLOCK_SCORES = 1 << 21  # As many scores as stay in the processor's cache.
@@ -38,7 +38,11 @@ def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, lengths: np.n
     real = ~is_padding(keys, lengths)
     with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION]):
         pooled = functional.scaled_dot_product_attention(query, key, value, real[:, None, None], scale=1.0)
-    return pooled[:, 0, :, : values.shape[-1]]
+    pooled = pooled[:, 0, :, : values.shape[-1]]
+    if pooled.requires_grad and (sampling := sampling_for(len(queries))):
+        # This saves no time here. It is done so that the same settings train the same model on any device.
+        pooled.register_hook(lambda d: d * drawn_weights(d, sampling)[..., None].to(d.dtype))
+    return pooled
 
 
 class _Softmax:

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lib.nn.inputs import rounded_up
+from lib.nn.inputs import rounded_up, to_device
 
 ROUNDS = 3
 
@@ -56,16 +56,20 @@ def chances_by_size(sizes: Tensor, wanted: int) -> Tensor:
     return chances
 
 
+def drawn_weights(d_pooled: Tensor, sampling: Sampling) -> Tensor:
+    """From (B, L, d) gradients, (B, L) weights: the inverse of its chance for a drawn code, and 0 for the others."""
+    chances = chances_by_size(torch.linalg.vector_norm(d_pooled, dim=-1).float(), sampling.codes)
+    uniform = to_device(sampling.generator.random(chances.shape, np.float32), d_pooled.device)
+    return torch.where(uniform < chances, 1 / chances, 0)
+
+
 def draw_gradients(d_pooled: Tensor, sampling: Sampling) -> tuple[Tensor, Tensor]:
-    """From (B, L, d) gradients, the (B, K) places of each note's drawn codes and their (B, K, d) weighted gradients.
+    """The (B, K) places of each note's drawn codes, and their (B, K, d) weighted gradients.
 
     A note that drew fewer than K is filled up with gradients of zero.
     """
-    chances = chances_by_size(torch.linalg.vector_norm(d_pooled, dim=-1).float(), sampling.codes)
-    drawn = sampling.generator.random(chances.shape, np.float32) < chances.numpy()
-    most = rounded_up(max(1, drawn.sum(axis=1).max()), 8)
-    codes = torch.from_numpy(
-        np.argsort(~drawn, axis=1, kind="stable")[:, :most]
-    )  # The drawn ones come first.
-    weights = torch.where(torch.from_numpy(drawn), 1 / chances, 0).gather(1, codes)
-    return codes, d_pooled[torch.arange(len(codes))[:, None], codes] * weights[..., None]
+    weights = drawn_weights(d_pooled, sampling)
+    left_out = weights.numpy() == 0
+    most = rounded_up(max(1, (~left_out).sum(axis=1).max()), 8)
+    codes = torch.from_numpy(np.argsort(left_out, axis=1, kind="stable")[:, :most])  # The drawn come first.
+    return codes, d_pooled[torch.arange(len(codes))[:, None], codes] * weights.gather(1, codes)[..., None]

@@ -1,4 +1,4 @@
-"""Recurrent layers for the CPU, where PyTorch's packed RNN spends most of its time in a slow backward pass."""
+"""Recurrent layers without PyTorch's packed sequences, whose backward pass is slow on any device."""
 
 from typing import Any
 
@@ -6,9 +6,29 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lib.nn.inputs import is_padding, to_device
+
 
 def recurrent_states(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+    if inputs.is_cuda:
+        return read_twice(cell, inputs, lengths)
     return (_gru if isinstance(cell, nn.GRU) else _lstm)(cell, inputs, lengths)
+
+
+def read_twice(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tensor:
+    """Each direction must meet a note before its padding. So we add a copy of each note with its padding in front.
+
+    That is twice the arithmetic, but a GPU spends its time on starting each small step, and not on the sums.
+    """
+    batch, tokens, _ = inputs.shape
+
+    def rolled(sequences: Tensor, shifts: np.ndarray) -> Tensor:
+        places = to_device((np.arange(tokens) + shifts[:, None]) % tokens, inputs.device)
+        return sequences.gather(1, places[..., None].expand_as(sequences))
+
+    forward, backward = cell(torch.cat([inputs, rolled(inputs, lengths)]))[0].chunk(2, dim=-1)
+    states = torch.cat([forward[:batch], rolled(backward[batch:], -lengths)], dim=-1)
+    return states.masked_fill(is_padding(states, lengths)[..., None], 0)
 
 
 def _lstm(cell: nn.RNNBase, inputs: Tensor, lengths: np.ndarray) -> Tensor:

@@ -1,5 +1,7 @@
 """The fast attention and GRU against PyTorch's plain forms, in outputs and gradients."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -9,8 +11,9 @@ from lib.nn.attention import attend, weighted_mean
 from lib.nn.kernels import attention, plain_pytorch, products
 from lib.nn.kernels.attention import fused_attention
 from lib.nn.kernels.gradients import chances_by_size, sampled_gradients
+from lib.nn.kernels.recurrent import read_twice
 from lib.nn.layers import convolve, dropout, largest
-from lib.nn.recurrent import BiRecurrent, packed_states
+from lib.nn.recurrent import BiRecurrent
 from tests.support import needs_cuda
 
 LENGTHS = np.array([37, 70, 1, 64])
@@ -107,10 +110,12 @@ def test_recurrent_layer_matches_the_packed_one(kind, device):
         BiRecurrent(5, 7, kind).double(),
         torch.randn(4, 72, 5, dtype=torch.float64, requires_grad=True),
     )
-    plain = with_gradients(lambda x, *_: packed_states(layer.cell, x, LENGTHS), inputs, *layer.parameters())
+    with plain_pytorch():
+        plain = with_gradients(lambda x, *_: layer(x, LENGTHS), inputs, *layer.parameters())
     layer.to(device)
-    ours = with_gradients(lambda x, *_: layer(x.to(device), LENGTHS), inputs, *layer.parameters())
-    torch.testing.assert_close(ours, plain, rtol=1e-10, atol=1e-12, check_device=False)
+    for read in (layer, partial(read_twice, layer.cell)):
+        ours = with_gradients(lambda x, *_, f=read: f(x.to(device), LENGTHS), inputs, *layer.parameters())
+        torch.testing.assert_close(ours, plain, rtol=1e-10, atol=1e-12, check_device=False)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
@@ -157,6 +162,18 @@ def test_drawn_gradients_are_exact_if_all_that_have_any_are_drawn(
     with sampled_gradients(40, np.random.default_rng(0)):
         drawn = torch.autograd.grad(weighted_mean(*inputs, LENGTHS), inputs, upstream)
     torch.testing.assert_close(drawn, exact, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_the_gpus_kernel_draws_the_same_gradients_as_the_cpus(device):
+    upstream = torch.randn(4, 600, 13) * (2 * torch.randn(4, 600, 1)).exp()
+    found = []
+    for function, place in ((weighted_mean, "cpu"), (fused_attention, device)):
+        inputs = attention_inputs(device=place)
+        with sampled_gradients(40, np.random.default_rng(0)):
+            found.append(torch.autograd.grad(function(*inputs, LENGTHS), inputs, upstream.to(place)))
+    assert found[1][0].any(dim=1).sum() < 200
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-2, check_device=False)
 
 
 def test_every_code_with_a_gradient_has_a_chance_and_they_add_up():
