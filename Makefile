@@ -2,9 +2,9 @@ CORPUS ?= simulated
 # More options for `icdbook build`, such as OPTIONS="--data ~/physionet".
 OPTIONS ?=
 JOBS ?= 1
-# The first of these that can install everything is used. gensim has no wheel for Python 3.14 yet.
-PYTHONS := $(or $(PYTHON),python3 python3.13 python3.12 python3.11)
-SUITS := -c 'import sys, ensurepip; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
+# The first of these that is Python 3.14 is used.
+PYTHONS := $(or $(PYTHON),python3 python3.14)
+SUITS := -c 'import sys, ensurepip; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null
 BIN := .venv/bin
 LAB_SETTINGS := .venv/share/jupyter/lab/settings
 NOTEBOOKS := $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
@@ -53,8 +53,9 @@ notebooks/%.ipynb: notebooks/%.py | .venv/installed
 .venv/installed: pyproject.toml requirements.txt
 	@$(BIN)/python $(SUITS) && test -x $(BIN)/pip && exit; \
 	for python in $(PYTHONS); do "$$python" $(SUITS) && exec "$$python" -m venv --clear .venv; done; \
-	echo "icdbook needs Python 3.11, 3.12 or 3.13 with its venv module, and none of these is one: $(PYTHONS)." >&2; \
-	echo "Install one (Debian and Ubuntu: python3-venv; macOS: brew install python@3.13), or name it: make PYTHON=..." >&2; \
+	echo "icdbook needs Python 3.14 with its venv module, and none of these is one: $(PYTHONS)." >&2; \
+	echo "Install one (Debian and Ubuntu: python3.14-venv; macOS: brew install python@3.14), or name it: make PYTHON=..." >&2; \
 	exit 1
 	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[cluster,dev,pretrained]"
+	$(BIN)/python -m data_prep.install_gensim
 	touch $@

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -256,6 +256,12 @@ def train_run(corpus: Corpus, settings: Settings, folder: Path) -> Run:
     return _opened(folder, settings)
 
 
+def _versions() -> dict[str, str]:
+    """Of Python, and of those of `PACKAGES` that are installed: a model with no word vectors needs no gensim."""
+    installed = {name: found.version for name in PACKAGES for found in distributions(name=name)}
+    return {"python": platform.python_version(), **installed}
+
+
 def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | None = None) -> None:
     corpus.check_trainable()
     start, model = time.perf_counter(), model_class(settings.model)
@@ -296,7 +302,7 @@ def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | N
             "fingerprint": corpus.fingerprint,
             "key": corpus.key,
         },
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+        "versions": _versions(),
         "device": device_name(coder.device),
         "arithmetic": arithmetic(),
         "threads": torch.get_num_threads(),

@@ -17,7 +17,7 @@
 # a model has a pretrained encoder?**
 
 # %% tags=["parameters"]
-# This notebook needs the package icdbook. To install it, run `pip install .` in a copy of its repository.
+# This notebook needs icdbook. In its repository, run `pip install . && python -m data_prep.install_gensim`.
 corpus = "simulated"  # Or codiesp-d, codiesp-p, codiesp-d-en, cantemist, medline, mimic3, or your own file.
 data = None  # For MIMIC, the folder that holds your download.
 split = None  # "patient" splits the notes anew, in place of the given split.

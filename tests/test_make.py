@@ -24,9 +24,9 @@ def make_with(folder, **minors):
 
 
 def test_a_python_that_is_too_new_is_passed_over(tmp_path):
-    assert "chose 3.12" in make_with(tmp_path, python3=14, python3_12=12).stdout
+    assert "chose 3.14" in make_with(tmp_path, python3=15, python3_14=14).stdout
 
 
 def test_with_no_suitable_python_it_says_what_to_install(tmp_path):
-    result = make_with(tmp_path, python3=14)
-    assert result.returncode and "needs Python 3.11, 3.12 or 3.13" in result.stderr and not result.stdout
+    result = make_with(tmp_path, python3=13)
+    assert result.returncode and "needs Python 3.14" in result.stderr and not result.stdout

@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
           cache: pip
       # Downloads and runs are found by their content and settings, so an older cache is safe.
       - uses: actions/cache@v5

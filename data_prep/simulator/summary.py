@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from random import Random
-from typing import TypeVar
 
 from data_prep.corpus import Evidence
 from data_prep.simulator.admissions import Admission
@@ -17,7 +16,6 @@ SLOT = re.compile(r"\{(\w+)\}")
 DICTATED_SHARE = 0.12
 LENGTH_SIGMA = 0.5
 ROUTINE_WORDS = 200
-Item = TypeVar("Item")
 LIST_SECTIONS = ("exam", "results")
 
 
@@ -57,7 +55,7 @@ class Writer:
     def mention(self, condition: Condition) -> str:
         return f"\x02{condition.code}\x03{self.name(condition)}\x04"
 
-    def some(self, items: Sequence[Item], share: float) -> list[Item]:
+    def some[Item](self, items: Sequence[Item], share: float) -> list[Item]:
         return [item for item in items if self.random.random() < share]
 
     def listed(self, items: list[str]) -> str:

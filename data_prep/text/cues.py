@@ -1,7 +1,7 @@
 """The words that show what a note says of something that it mentions, in English and Spanish, in lower case.
 
-Two libraries do part of this, and neither fits. medspaCy has no Spanish rules, and on Python 3.11 it needs an older
-spaCy than ours. negspacy knows only denial, and has nothing for a form's fields.
+Two libraries do part of this, and neither fits. medspaCy has no Spanish rules.
+negspacy knows only denial, and has nothing for a form's fields.
 """
 
 import re

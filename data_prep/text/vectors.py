@@ -8,6 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from data_prep.corpus import Corpus, content_hash
+from data_prep.install_gensim import require_gensim
 from data_prep.progress import progress
 from data_prep.storage import cached, digest
 from data_prep.text.preprocessor import UNKNOWN, VERSION, Preprocessor
@@ -29,6 +30,7 @@ class _Passes:
 
 def fit_vectors(corpus: Corpus, preprocessor: Preprocessor, width: int, epochs: int) -> np.ndarray:
     """(vocabulary, width) vectors. The rows for padding and for unknown words are zero."""
+    require_gensim()
     from gensim.models import Word2Vec
 
     encoded = (preprocessor.word_ids(preprocessor.tokenise(text).words) for text in corpus.fitting_texts)

@@ -125,9 +125,8 @@ def without_tokens(text: str, spans: np.ndarray) -> str:
 def deletion_test(items: Sequence[Attended], coder: Coder) -> dict[str, float]:
     """The mean probability of one gold code a note: whole, less five attended tokens, less five random ones."""
     generator = np.random.default_rng(0)
-    chosen = list(
-        {items[index].document.doc_id: items[index] for index in generator.permutation(len(items))}.values()
-    )
+    shuffled = [items[index] for index in generator.permutation(len(items)).tolist()]
+    chosen = list({item.document.doc_id: item for item in shuffled}.values())
     rankings = {
         "whole": [np.arange(0) for _ in chosen],
         "attended": [np.argsort(-case.weights, kind="stable") for case in chosen],

@@ -56,7 +56,7 @@ def calibration(scores: np.ndarray, gold: np.ndarray) -> dict[str, Any]:
         "score": (said[pairs > 0] / pairs[pairs > 0]).tolist(),
         "gold": (right[pairs > 0] / pairs[pairs > 0]).tolist(),
         "pairs": pairs[pairs > 0].tolist(),
-        "error": float(ratio(np.abs(said - right).sum(), pairs.sum())),
+        "error": float(ratio(float(np.abs(said - right).sum()), float(pairs.sum()))),
     }
 
 

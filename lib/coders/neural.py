@@ -134,7 +134,7 @@ class NeuralCoder(Coder):
             logits = self.network.outputs(notes, codes)[0]
         found = []
         for turn in range(max(map(len, wanted))):  # Each note's first code at once, then each one's second.
-            chosen = logits[np.arange(len(wanted)), [own[turn % len(own)] for own in wanted]]
+            chosen = logits[torch.arange(len(wanted)), [own[turn % len(own)] for own in wanted]]
             (gradient,) = torch.autograd.grad(
                 chosen.sum(), embedded, retain_graph=True, materialize_grads=True
             )

@@ -78,6 +78,6 @@ class DrCaml(Caml):
     @torch.no_grad()
     def finish_epoch(self) -> None:
         """A code with no training note takes its title's encoding as output weight, and has no bias."""
-        if len(unseen := np.flatnonzero(self.labels.counts[0] == 0)):
+        if unseen := np.flatnonzero(self.labels.counts[0] == 0).tolist():
             self.weights[unseen] = self.pull(self.labels.titles[unseen], self.title_table)
             self.bias[unseen] = 0

@@ -125,7 +125,7 @@ class Isd(Model):
         """What the teacher reads: each note's gold titles, joined."""
         texts = [words[words > 0] for words in titles]
         lengths = np.array([max(1, len(text)) for text in texts])
-        words = padded(texts, rounded_up(lengths.max(), STRIDE), self.device)
+        words = padded(texts, rounded_up(int(lengths.max()), STRIDE), self.device)
         return notes._replace(words=words, sections=0 * words, lengths=lengths)
 
     def complete(
@@ -139,7 +139,7 @@ class Isd(Model):
     ) -> Tensor:
         """The cross-entropy of naming one code from the first of a set of code vectors."""
         sizes = np.array(list(map(len, sets)))
-        inputs = functional.embedding(padded(sets, sizes.max(), self.device), vectors)
+        inputs = functional.embedding(padded(sets, int(sizes.max()), self.device), vectors)
         decoded = self.decode(inputs, states, lengths, is_padding(inputs, sizes))
         return functional.cross_entropy(
             head(decoded[:, 0]) @ vectors.T, to_device(np.array(answers), self.device)

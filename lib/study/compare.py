@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from lib.study.stored import stored_model
 from lib.study.summaries import jackknife
 
 # A run, several seeds of one, a folder of either, a file or table of scores, or `stored:MODEL`.
-Candidate: TypeAlias = Run | Sequence[Run] | pd.DataFrame | Path | str
+type Candidate = Run | Sequence[Run] | pd.DataFrame | Path | str
 # The probabilities 0 and 1 have no finite logit, and these stand in for them.
 MOST_LOGIT = 1e4
 

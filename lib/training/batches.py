@@ -51,7 +51,7 @@ def collate(notes: Sequence[EncodedNote], device: torch.device) -> Notes:
     openings = [np.flatnonzero(note.opens_sentence) for note in notes]
     counts = np.array(list(map(len, openings)))
     words, sections = np.zeros((2, len(notes), rounded_up(lengths.max(), STRIDE)), np.int64)
-    sentences = np.zeros((len(notes), rounded_up(counts.max(), STRIDE), 2), np.int64)
+    sentences = np.zeros((len(notes), rounded_up(int(counts.max()), STRIDE), 2), np.int64)
     for row, (note, length, firsts) in enumerate(zip(notes, lengths, openings, strict=True)):
         words[row, :length], sections[row, :length] = note.words, note.sections
         sentences[row, : len(firsts)] = np.stack([firsts, np.append(firsts[1:], length) - 1], axis=1)

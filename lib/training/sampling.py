@@ -40,8 +40,8 @@ class LabelSampler:
         certain = np.zeros(self.codes, bool)
         certain[gold] = True
         certain[self.hard[batch][self.hard[batch] >= 0]] = True
-        wanted = max(self.size - certain.sum(), RANDOM_SHARE * self.size)
-        chances = np.where(certain, 1.0, min(1.0, wanted / max(1, (~certain).sum())))
+        wanted = max(self.size - int(certain.sum()), RANDOM_SHARE * self.size)
+        chances = np.where(certain, 1.0, min(1.0, wanted / max(1, int((~certain).sum()))))
         drawn = generator.random(self.codes) < chances
         return (
             Codes(self.network.labels, self.device, np.flatnonzero(drawn), chances)

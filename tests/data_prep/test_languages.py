@@ -37,7 +37,7 @@ def test_forms_of_a_word_share_a_stem_and_a_lemma(language, one, other):
 
 
 def test_a_language_with_no_stemmer_keeps_its_words():
-    assert phrase("Болі в грудях", "uk") == ("болі", "в", "грудях")
+    assert phrase("Болки в гърдите", "bg") == ("болки", "в", "гърдите")
 
 
 @pytest.mark.parametrize(

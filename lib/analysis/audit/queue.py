@@ -52,7 +52,7 @@ def out_of_fold_chances(corpus: Corpus, coded: np.ndarray) -> np.ndarray:
         if len(set(coded[rows[fit]])) < 2:
             raise UserError("A review queue needs notes with and without the code from several patients.")
         # A code rests on a few phrases, which is what an L1 penalty looks for.
-        model = LogisticRegression(l1_ratio=1, C=0.5, solver="liblinear", random_state=0)
+        model = LogisticRegression(l1_ratio=1, alpha=2, solver="newton-cd", random_state=0)
         predicted = model.fit(features[rows[fit]], coded[rows[fit]]).predict_proba(features)[:, 1]
         chances[rows[rest]] = predicted[rows[rest]]
         chances[held_out] += predicted[held_out] / FOLDS

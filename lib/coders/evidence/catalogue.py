@@ -1,5 +1,6 @@
 """Which of a code system's codes coders are likely to use, before any note is read."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -37,8 +38,10 @@ def odds_of_use(features: csr_array, used: np.ndarray) -> np.ndarray:
 
     if used.all() or not used.any():
         return np.zeros(len(used), np.float32)
-    model = LogisticRegression(C=0.2, solver="liblinear", dual=True, tol=0.1, random_state=0)
-    return model.fit(features, used).decision_function(features).astype(np.float32)
+    # scikit-learn 1.12 will drop this solver. Another would choose other codes, and so change the stored scores.
+    model = LogisticRegression(alpha=5, solver="liblinear", dual=True, tol=0.1, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return model.fit(features, used).decision_function(features).astype(np.float32)
 
 
 def likely_codes(corpus: Corpus) -> list[str]:

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from lib.sources import edited_modules
 
 VERSION = 3  # Raise it when a kernel adds up in another order, and so rounds differently.
-Function = TypeVar("Function", bound=Callable[..., Any])
 _PLAIN = ContextVar("plain", default=False)
 
 
@@ -23,7 +22,7 @@ def plain_pytorch() -> Iterator[None]:
         _PLAIN.reset(token)
 
 
-def faster(kernel: Callable[..., Any]) -> Callable[[Function], Function]:
+def faster[Function: Callable[..., Any]](kernel: Callable[..., Any]) -> Callable[[Function], Function]:
     """Run a kernel in a plain function's place, unless someone has changed that function or one that it calls."""
 
     def decorate(plain: Function) -> Function:
