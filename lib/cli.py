@@ -355,7 +355,7 @@ def bench(
     as_json: Json = False,
     device: Device = None,
 ) -> None:
-    """Measure speed and memory side by side with the baselines. Takes about ten minutes and 8 GB."""
+    """Measure speed and memory side by side with the baselines. Takes a quarter of an hour and 8 GB."""
     from lib.bench.cases import run_benchmark
 
     tell_device()
