@@ -9,6 +9,8 @@ from lib.book.html import escape
 
 CONTEXT = 60  # Characters that are kept on each side of a shaded word.
 FAINTEST = 0.05
+# A view that spreads its attention would otherwise show the whole note, and bury the other views' few words.
+MOST_SHADED = 5
 
 
 def _shade(strength: float) -> str:
@@ -28,17 +30,18 @@ def _between(text: str, start: int, end: int) -> str:
 
 
 def plain_note(text: str) -> str:
-    return _block(escape(text))
+    return _block(escape(text), "note-text")
 
 
-def _block(content: str) -> str:
-    return f'<pre class="note-text" style="white-space:pre-wrap">{content}</pre>'
+def _block(content: str, css_class: str) -> str:
+    return f'<pre class="{css_class}" style="white-space:pre-wrap">{content}</pre>'
 
 
 def _key() -> str:
     names = {"little": 0.1, "some": 0.5, "the most": 1}
     shades = (f'<span style="{_shade(share)};padding:0 0.4em">{name}</span>' for name, share in names.items())
-    return f'<p class="key" style="font-size:0.87em;margin:0.3em 0">Attention: {" ".join(shades)}</p>'
+    words = f"Attention, on up to {MOST_SHADED} words: {' '.join(shades)}"
+    return f'<p class="key" style="font-size:0.87em;margin:0.3em 0">{words}</p>'
 
 
 def shaded_note(text: str, spans: np.ndarray, views: Mapping[str, np.ndarray]) -> str:
@@ -54,6 +57,8 @@ def shaded_note(text: str, spans: np.ndarray, views: Mapping[str, np.ndarray]) -
     strengths = np.array(
         [weights / (weights.max(initial=0) or 1) for weights in views.values()]
     )  # (views, N)
+    weaker = np.argsort(-strengths, axis=1, kind="stable")[:, MOST_SHADED:]
+    np.put_along_axis(strengths, weaker, 0, axis=1)
     group = "views-" + digest(list(views), strengths.round(2).tolist())
     parts, rules, done = [], [], 0
     for token in np.argsort(spans[:, 0], kind="stable"):
@@ -72,5 +77,5 @@ def shaded_note(text: str, spans: np.ndarray, views: Mapping[str, np.ndarray]) -
         for view, name in enumerate(views)
     )
     switch = buttons if len(views) > 1 else f'<input type="radio" id="{group}-0" checked hidden>'
-    note = _block("".join(parts) + _between(text, done, len(text)))
+    note = _block("".join(parts) + _between(text, done, len(text)), "note-parts")
     return f'<style>{"".join(rules)}</style><div style="text-align:left">{switch}{_key()}{note}</div>'

@@ -13,7 +13,8 @@ from lib.book.shading import shaded_note
 from lib.privacy import errors_withheld
 
 HOSTILE = st.lists(
-    st.sampled_from(["<script>", "</pre>", "&amp;", "$x$", "\\(", '"', "a", " ", "\n", "*"])
+    st.sampled_from(["<script>", "</pre>", "&amp;", "$x$", "\\(", '"', "a", " ", "\n", "*"]),
+    max_size=20,  # Short enough that no part of the note is left out.
 ).map("".join)
 
 
@@ -77,6 +78,12 @@ def test_an_excerpt_keeps_every_shaded_word_with_its_neighbours():
         and "near KEY near" in shown
         and len(shown) < 260
     )
+
+
+def test_a_view_that_spreads_its_attention_does_not_bury_the_first_views_word():
+    text, spans = "far " * 500 + "KEY", np.array([(start, start + 3) for start in range(0, 2001, 4)])
+    shown = quoted(shaded_note(text, spans, {"sharp": np.eye(501)[-1], "spread": np.ones(501)}))
+    assert shown.count("<mark") == 6 and ">KEY</mark>" in shown and shown.count("far") < 40
 
 
 def test_an_unexpected_error_quotes_nothing():
