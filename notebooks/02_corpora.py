@@ -169,8 +169,8 @@ dev_codes = pd.Series([code for document in chapter.corpus.split("dev") for code
 unseen = 1 - dev_codes.isin(chapter.corpus.training_counts.keys()).mean()
 chapter.say(
     f"In {chapter.notes}, a typical note has {rows['spacy']['Median length']:,} tokens, and only a few of them justify "
-    f"any one code. Of the gold codes in dev, {unseen:.1%} are on no training note. Most models can't give such a "
-    "code, so they have lost that share before training even starts."
+    f"any one code. Of the gold codes in dev, {unseen:.1%} are on no training note. That share matters, because "
+    "most models can't give a code that they have never seen."
 )
 
 # %% [markdown]

@@ -45,11 +45,19 @@ def in_words(row: pd.Series) -> str:
     ]
     if row["Verdict"] == "too small to see":
         sentences.append(f"We would probably have seen a gain of {row['Smallest visible gain']:.3f} or more.")
-    if row["Runs"] < row["Planned runs"]:
-        sentences.append(
-            f"So far each model has at least {row['Runs']} of its {row['Planned runs']} planned runs."
-        )
     return " ".join(sentences)
+
+
+def runs_so_far(card: pd.DataFrame) -> str:
+    """A sentence if some of the card's verdicts rest on fewer runs than were planned, and otherwise nothing."""
+    short = card[card["Ours"].notna() & (card["Runs"] < card["Planned runs"])]
+    if short.empty:
+        return ""
+    fewest = short.loc[short["Runs"].idxmin()]
+    return (
+        f"Not all the planned runs are made: a model here has as few as {fewest['Runs']} of its "
+        f"{fewest['Planned runs']}. So a verdict can still change."
+    )
 
 
 def on_map(key: str) -> str:
@@ -66,11 +74,11 @@ def first_look(key: str) -> str:
 
 def listed_answers(*keys: str) -> str:
     """Some questions as a Markdown list, each linked to its place in the scorecard."""
-    lines = []
-    for key, row in scorecard(*keys).iterrows():
+    card, lines = scorecard(*keys), []
+    for key, row in card.iterrows():
         line = f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}"
         lines.append(f"{line} {first_look(str(key))}" if pd.isna(row["Ours"]) else line)
-    return "\n".join(lines)
+    return "\n".join([*lines, "", runs_so_far(card)]).rstrip()
 
 
 def progress(card: pd.DataFrame) -> str:
