@@ -1,9 +1,12 @@
 """Finding an encoder's files. This is the only part that uses the network, and only for files that are not here."""
 
 import re
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+from tqdm import TqdmWarning
 
 from data_prep.errors import UserError
 from data_prep.storage import checksum, digest
@@ -57,7 +60,9 @@ def _in_folder(folder: Path, revision: str) -> Files:
 
 
 def _snapshot(name: str, revision: str, weights: str) -> Path:
-    from huggingface_hub import snapshot_download
+    # In a notebook, this import warns that its progress bar would look better with widgets.
+    with warnings.catch_warnings(action="ignore", category=TqdmWarning):
+        from huggingface_hub import snapshot_download
 
     def fetch(offline: bool) -> Path:
         folder = snapshot_download(
