@@ -13,7 +13,7 @@ import torch
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError
-from lib.bench.linear import linear_problem
+from lib.bench.linear import linear_problem, tfidf_coder
 from lib.bench.measure import run
 from lib.bench.workloads import (
     MIMIC_LABELS,
@@ -82,6 +82,8 @@ def _job(workload: Workload, settings: ModelSettings, side: str = "ours", traini
 def _network_group(model: str, shape: str, corpus: Corpus | None, training: bool, bfloat16: bool) -> Group:
     settings = settings_for(model, "paper")
     samplings = SAMPLING if training and not corpus else {"": {}}
+    if best_device() != CPU:  # Drawing gradients saves time only on a CPU.
+        samplings = {name: changes for name, changes in samplings.items() if "gradients" not in name}
     stem = f"{model} {'training' if training else 'prediction'}"
     variants = {
         f"{stem}, {sampling}{precision}, {shape}": settings.changed({"precision": precision, **changes})
@@ -133,7 +135,8 @@ def _busy_group(corpus: Corpus) -> Group:
 
 def _linear_group() -> Group:
     def jobs() -> list[Job]:
-        problem = linear_problem(load_corpus("medline"))
+        corpus = load_corpus("medline")
+        problem = linear_problem(corpus, tfidf_coder(corpus))
         return [{"task": "linear", "side": side, "problem": problem} for side in ("peer", "ours")]
 
     return Group("Omikuji", ["tfidf training, MEDLINE"], jobs)

@@ -82,28 +82,28 @@ class TfidfCoder(Coder):
         self.words = np.sort(np.argsort(-notes_with, kind="stable")[:size])
         self.tfidf = _weighting().fit(counts[:, self.words])
         targets, gold = self.labels.targets(corpus.split("train")), self.labels.gold(corpus.split("dev"))
-        return self._features(training), targets, self._features(dev), gold
+        return self.features(training), targets, self.features(dev), gold
 
     def fit(self, corpus: Corpus, training: Encoded, dev: Encoded, checkpoint: Path | None) -> Fitted:
         self.coefficients, self.bias = fit_ridge(*self.problem(corpus, training, dev))
         return Fitted()
 
     def fits_vocabulary(self) -> bool:
-        return self.words.max() < len(self.preprocessor.words)
+        return int(self.words.max()) < len(self.preprocessor.words)
 
     def _counts(self, notes: Encoded) -> csr_array:
         return word_counts([note.words for note in notes], len(self.preprocessor.words))
 
-    def _features(self, notes: Encoded) -> csr_array:
+    def features(self, notes: Encoded) -> csr_array:
         return csr_array(self.tfidf.transform(self._counts(notes)[:, self.words]))
 
     def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
-        return self._features(notes) @ self.coefficients + self.bias
+        return self.features(notes) @ self.coefficients + self.bias
 
     def token_weights(self, notes: Encoded, columns: Sequence[np.ndarray]) -> TokenWeights:
         """What each word adds to a code's score, where that is positive."""
         for place, (note, chosen) in enumerate(zip(notes, columns, strict=True)):
-            features = self._features([note])
+            features = self.features([note])
             added = np.zeros((len(self.preprocessor.words), len(chosen)), np.float32)
             added[self.words[features.indices]] = (
                 features.data[:, None] * self.coefficients[np.ix_(features.indices, chosen)]
