@@ -24,7 +24,8 @@ language = None  # For your own file, such as "es". English by default.
 text_column = None  # Its column of notes, if that is not called text.
 codes_column = None  # Its column of codes, if that is not called codes.
 titles = None  # A table of your own codes and their titles.
-columns = None  # Your names of other columns, such as "patient_id=mrn".
+# Your names of its other columns, such as "patient_id=mrn".
+columns = None
 size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
 show_text = False  # True shows the text of private notes.
 

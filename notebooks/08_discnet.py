@@ -28,7 +28,8 @@ language = None  # For your own file, such as "es". English by default.
 text_column = None  # Its column of notes, if that is not called text.
 codes_column = None  # Its column of codes, if that is not called codes.
 titles = None  # A table of your own codes and their titles.
-columns = None  # Your names of other columns, such as "patient_id=mrn".
+# Your names of its other columns, such as "patient_id=mrn".
+columns = None
 size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
 show_text = False  # True shows the text of private notes.
 
@@ -152,8 +153,8 @@ chapter.say(
 chapter.claims("sections", "sentences")
 
 # %% [markdown]
-# **So far, neither part shows a clear gain.** The first looks rest on few cases, so their intervals are wide,
-# and a small gain may be there.
+# **Neither part shows a clear gain.** Section types help less here than the paper found on its own notes. The
+# intervals still leave room for a small gain from either.
 #
 # Why might section types add little? A BiGRU reads the words of each heading too, and can carry them in its
 # memory. So it may already know which section it is in. [A check on simulated notes](11_ablations.ipynb)

@@ -25,11 +25,13 @@ language = None  # For your own file, such as "es". English by default.
 text_column = None  # Its column of notes, if that is not called text.
 codes_column = None  # Its column of codes, if that is not called codes.
 titles = None  # A table of your own codes and their titles.
-columns = None  # Your names of other columns, such as "patient_id=mrn".
+# Your names of its other columns, such as "patient_id=mrn".
+columns = None
 size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
 show_text = False  # True shows the text of private notes.
 
 # %% tags=["remove-input"]
+from lib.bench.outside import against_omikuji
 from lib.book.chapter import Chapter
 from lib.study import trials
 from lib.study.findings import benchmark_figure
@@ -49,10 +51,10 @@ chapter = Chapter(
 #
 # ### The same chance for every model
 #
-# A model that its authors have tuned for weeks will beat one that was run once. So every network gets the
-# same [recipe](../book/notation.md#recipe), and the same four tries at its learning rates and
-# [dropout](../book/notation.md#dropout). It keeps the one with the best dev [MAP](../book/notation.md#map),
-# and only then do we look at its test score.
+# A model that its authors have tuned for weeks will beat one that was run once. So on the clinical cases
+# every network gets the same [recipe](../book/notation.md#recipe), and the same four tries at its learning
+# rates and [dropout](../book/notation.md#dropout). It keeps the one with the best dev
+# [MAP](../book/notation.md#map), and only then do we look at its test score.
 
 # %% tags=["remove-input"]
 tried = stored_table("codiesp-d", "trials").scores
@@ -106,6 +108,29 @@ chapter.stored_table("codiesp-d", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 chapter.stored_table("cantemist", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 
 # %% [markdown]
+# ### MEDLINE
+#
+# [MEDLINE](../book/notation.md#medline) has over 10,000 abstracts to train on. Here the networks run as their
+# papers describe them, with [none of our head starts](../book/reference/recipes.md#bare), and all read the
+# same tokens. So far we have run only Ontological Attention and its baseline CAML.
+
+# %%
+chapter.stored_table("medline", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
+
+# %% [markdown]
+# All of these are our own code, so a mistake of ours could make them all weak. As a check we also ran
+# Omikuji, a tool that others wrote for tasks with thousands of codes. It reads the same word counts as
+# TF-IDF.
+
+# %% tags=["remove-input"]
+chapter.table(
+    against_omikuji("TF-IDF", "CAML", "Ontological Attention"),
+    "Omikuji's test scores in one run, and each of our models less those, with a 95% interval. Above zero, ours is "
+    "the better. Macro-F1 is harmonic, over all codes. Measured by python -m lib.bench.outside.",
+    "MEDLINE",
+)
+
+# %% [markdown]
 # ### This copy's corpus
 #
 # This is the only chapter whose live runs are scored on the test split.
@@ -132,16 +157,22 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # Ontological Attention is the best, or nearly the best, of the models that ignore titles. On Cantemist the
 # three networks come in the same order, and CAML does about as well as counting words.
 #
-# These tables leave two things unequal, which the limits name. So they give a first look at whether
-# [DiscNet](19_scorecard.ipynb#discnet) and [Ontological Attention](19_scorecard.ipynb#ontological-attention)
-# beat their baselines, and decide neither question.
+# Those two tables leave two things unequal, which the limits name. So they give only a first look at whether
+# [DiscNet](19_scorecard.ipynb#discnet) beats its baselines.
+#
+# **On MEDLINE, counting words beats both networks.** [Ontological
+# Attention](19_scorecard.ipynb#ontological-attention) ranks codes better than CAML, but neither reaches
+# TF-IDF or Omikuji in MAP. Without our head starts, a narrow network that ignores titles is not the model to
+# choose there.
 #
 # ## Limits
 #
-# - In the stored tables, each model reads its own paper's [tokens](../book/notation.md#token). Only DiscNet's
-#   family reads [lemmas](../book/notation.md#lemma), so some of its lead may come from that.
+# - On CodiEsp and Cantemist, each model reads its own paper's [tokens](../book/notation.md#token). Only
+#   DiscNet's family reads [lemmas](../book/notation.md#lemma), so some of its lead may come from that.
 # - Those runs were stopped after fifteen epochs at most. LAAT, MVC and ISD were still improving then, and
 #   DiscNet was not.
+# - On MEDLINE the networks had no tries of their own. They share a learning rate that we chose with the two
+#   papers' models, so CAML might do better with another.
 # - A model called "-style" rests on equations that we could not check against its paper. Its score says
 #   nothing about that paper.
 # - Our recipe was worked out with CAML and the two papers' models, and four tries may not make up for that in

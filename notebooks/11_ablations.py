@@ -25,7 +25,8 @@ language = None  # For your own file, such as "es". English by default.
 text_column = None  # Its column of notes, if that is not called text.
 codes_column = None  # Its column of codes, if that is not called codes.
 titles = None  # A table of your own codes and their titles.
-columns = None  # Your names of other columns, such as "patient_id=mrn".
+# Your names of its other columns, such as "patient_id=mrn".
+columns = None
 size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
 show_text = False  # True shows the text of private notes.
 
@@ -107,12 +108,22 @@ chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Frequent", "Rare"
 chapter.stored_table("medline", "falis-4", COLUMNS)
 
 # %% [markdown]
-# ### On clinical cases
+# ### Sections and sentences
 #
-# [CodiEsp](../book/notation.md#codiesp) and [Cantemist](../book/notation.md#cantemist) are closer to hospital
+# The cancer cases of [Cantemist](../book/notation.md#cantemist) have headings. They are few, so we deal them
+# into ten parts, or *folds*, and test each of ten runs on another fold. *Discourse* is the paper's word for
+# section types, and *Only DiscNet* also reads by sentence.
+
+# %%
+chapter.stored_table("cantemist-folds", "sections", ["MAP", "Macro-F1"])
+
+# %% [markdown]
+# ### First looks on clinical cases
+#
+# [CodiEsp](../book/notation.md#codiesp) and Cantemist are closer to hospital
 # notes, but have only 500 cases to train on. That is too few without our shortcuts, which give RE a head
 # start by adding the mean of each title's word vectors. The last row of the first table has that mean alone.
-# *Self-taught* is the paper's word for RE with no reward, and *discourse* its word for section types.
+# *Self-taught* is the paper's word for RE with no reward.
 
 # %%
 chapter.stored_table("codiesp-d", "reconciled", ["MAP", "Macro-F1", "Frequent", "Rare"])

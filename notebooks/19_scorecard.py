@@ -26,7 +26,8 @@ language = None  # For your own file, such as "es". English by default.
 text_column = None  # Its column of notes, if that is not called text.
 codes_column = None  # Its column of codes, if that is not called codes.
 titles = None  # A table of your own codes and their titles.
-columns = None  # Your names of other columns, such as "patient_id=mrn".
+# Your names of its other columns, such as "patient_id=mrn".
+columns = None
 size = "quick"  # "full" trains to the end, and shows the tables of `icdbook study`.
 show_text = False  # True shows the text of private notes.
 
@@ -48,7 +49,7 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# We ask twelve questions, though not all of them have been run yet. Each compares two models that differ in
+# We ask twelve questions, though one of them has not been run yet. Each compares two models that differ in
 # one thing, on one corpus, by one score. We fixed all of that before we saw a test score of these runs, so
 # that we could not pick the comparisons that came out well.
 #
@@ -82,14 +83,15 @@ chapter.source(verdict, folded=True)
 # settings](../book/reference/recipes.md#bare), with none of the head starts that we give them on small
 # corpora, and train until their dev score stops rising. MEDLINE has no sections, so the two questions about a
 # note's structure are asked on [Cantemist](../book/notation.md#cantemist), a small corpus of Spanish cancer
-# cases. [CodiEsp](../book/notation.md#codiesp) is another small Spanish corpus, of cases of all kinds.
+# cases. To make the most of them, we deal its cases into ten *folds*, and each of ten runs is tested on
+# another fold. [CodiEsp](../book/notation.md#codiesp) is another small Spanish corpus, of cases of all kinds.
 #
 # ## Experiment
 
 # %% tags=["remove-input"]
 card = scorecard()
 chapter.say(progress(card))
-chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE")
+chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE and Cantemist")
 
 # %% [markdown]
 # Each question now gets its own section. Under its figure are two further numbers, which decide nothing. One
@@ -259,9 +261,16 @@ chapter.table(
 # that have one or two test abstracts each. Two runs of the same model can differ by more than those gains, as
 # the dots above show. One run of each model could not have shown them here.
 #
-# **Four questions are still to be run:** the two on sections and sentences, and the two on each paper's whole
-# model. The first looks suggest no clear gain from sections or sentences, and that both whole models beat
-# their baselines.
+# **Section types gain less on Cantemist than was published.** The interval leaves out the paper's gain,
+# though only just, and includes zero. Reading by sentence made no difference that we could measure.
+#
+# **Ontological Attention scores well above CAML, but its question is not decided.** Its three planned runs
+# differ so much in macro-F1 that the interval just reaches zero. In MAP its lead is clear, but we chose the
+# score and the number of runs beforehand, and do not change them now that we have seen the result. Both
+# networks [rank codes worse than counting words does](10_benchmark.ipynb#medline).
+#
+# **Whether the whole of DiscNet beats its baselines is still to be run.** The first look suggests that it
+# does.
 #
 # ### What our corpora can tell about hospital notes
 #
@@ -286,8 +295,8 @@ chapter.table(
 # - Each interval holds for one training set. The questions also share runs, so one lucky run can sway
 #   several.
 # - A verdict with fewer runs than were planned can still change. The plan will not, whatever the results so
-#   far. Five questions share the runs of Ontological Attention, and those varied most, so we made all six of
-#   them first.
+#   far. Five questions share six runs of Ontological Attention, and those varied most, so we made all six
+#   first. The question on the whole model was planned with three, and takes the first three.
 # - We had seen test scores on CodiEsp and Cantemist, from the first looks, before we fixed the questions. On
 #   MEDLINE we had seen none.
 # - The papers make many smaller claims. [The list of claims](../book/reference/claims.md) says where the book

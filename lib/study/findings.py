@@ -20,7 +20,8 @@ from lib.study.stored import stored_rows, stored_table
 
 BY_SIZE = ("titles", "ancestors")
 MAIN_TABLES = {
-    "medline": ("titles", "falis-4"),
+    "medline": ("titles", "falis-4", "benchmark"),
+    "cantemist-folds": ("sections",),
     "codiesp-d": ("benchmark", "reconciled", "falis-4", "filters", "falis-levels"),
     "cantemist": ("benchmark", "sections"),
 }
@@ -82,9 +83,9 @@ def listed_answers(*keys: str) -> str:
 
 
 def progress(card: pd.DataFrame) -> str:
-    answered = card["Ours"].notna().sum()
-    waiting = " The others are planned, but not yet run." * int(answered < len(card))
-    return f"The study asks {len(card)} questions, and has runs for {answered} of them.{waiting}"
+    waiting = card["Question"][card["Ours"].isna()]
+    sentence = f"The study asks {len(card)} questions, and has runs for {len(card) - len(waiting)} of them."
+    return " ".join([sentence, *(f"Still to be run is: *{question}*" for question in waiting)])
 
 
 def ideas_figure(card: pd.DataFrame) -> Figure:
@@ -121,8 +122,11 @@ def summary(card: pd.DataFrame) -> str:
         "codes into families at random, the model did about as well as with the real tree of families.",
         "**Making a missed rare code cost more in training also helps.** Training the model to name a code's "
         "ancestors too made no difference that we could measure.",
-        f"{progress(card)} They are about a note's sections and sentences, and about each paper's whole model. "
-        "More runs are planned for the verdicts above too, so those can still change.",
+        "**Telling a model which section of a note it is reading helped less than was published, if at all.** We "
+        "tested that on real Spanish cancer cases. Nor could we measure a gain from reading them sentence by sentence.",
+        "The whole of Ontological Attention scored well above the simpler network that it builds on, but its runs "
+        "differed too much for a verdict. Both ranked codes worse than a model that only counts words.",
+        f"{progress(card)} More runs are planned for most of the verdicts above, so those can still change.",
         "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
         f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "

@@ -116,7 +116,7 @@ TABLES = {
         [
             # A gate can only gain where some titles mislead, as they do when clinicians write in shorthand.
             *_control(
-                "a learned gate",
+                "learned gate",
                 "bigru",
                 {"label_vectors": "reconciled", "gate": "open"},
                 {"label_vectors": "reconciled"},

@@ -9,6 +9,8 @@ import pytest
 
 from data_prep.corpora import load_corpus
 from data_prep.errors import UserError
+from data_prep.storage import read_json
+from lib.bench import outside
 from lib.coders.pretrained.hub import default_encoder
 from lib.recipes import MODELS, SMALL
 from lib.sources import stored_result
@@ -92,12 +94,20 @@ def test_the_verdicts_that_the_chapters_put_into_words():
     card = scorecard()
     assert {verdict: " ".join(rows.index) for verdict, rows in card.groupby("Verdict")} == {
         "confirmed": "titles ancestors class-weights",
-        "too small to see": "gate reward two-heads real-tree supervision",
-        "not run yet": "sections sentences discnet ontological-attention",
+        "too small to see": "gate reward sentences two-heads real-tree supervision ontological-attention",
+        "smaller than published": "sections",
+        "not run yet": "discnet",
     }
-    assert card["Ours"].idxmax() == "titles" and card["Low"]["titles"] > card["Published"]["titles"]
+    ideas = card.drop(["discnet", "ontological-attention"])
+    assert ideas["Ours"].idxmax() == "titles" and card["Low"]["titles"] > card["Published"]["titles"]
     assert all(gains_by_size(key)["difference"].is_monotonic_increasing for key in findings.BY_SIZE)
     assert list(controls()["Control"]) == ["not passed", "passed", "passed", "passed"]
+
+
+def test_omikuji_was_scored_on_the_studys_corpus_and_lies_between_our_networks_and_tfidf():
+    assert read_json(stored_result(outside.FILE))["corpus"]["key"] == corpus_keys()["medline"][""]
+    gaps = outside.against_omikuji("TF-IDF", "CAML", "Ontological Attention")["MAP"].iloc[1:]
+    assert [re.findall("[+-]", gap) for gap in gaps] == [["+"] * 3, ["-"] * 3, ["-"] * 3]
 
 
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
