@@ -180,8 +180,8 @@ chapter.claims("ancestors", "two-heads", "real-tree", "supervision", "class-weig
 # **The ancestors' heads do beat one head, and class weights help. But we can't credit the tree.** A random
 # tree scores about the same as the real one, and two heads with no tree get much of the gain. Those two
 # intervals are wide, so a gain of the published size may still be there. [MAP](../book/notation.md#map) is
-# much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). So the gain seems to come
-# from having more heads, and not from what the tree knows.
+# much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). So sharing heads between
+# codes seems to help whichever codes share them.
 #
 # ## Limits
 #

@@ -54,7 +54,9 @@ chapter = Chapter(
 # A model that its authors have tuned for weeks will beat one that was run once. So on the clinical cases
 # every network gets the same [recipe](../book/notation.md#recipe), and the same four tries at its learning
 # rates and [dropout](../book/notation.md#dropout). It keeps the one with the best dev
-# [MAP](../book/notation.md#map), and only then do we look at its test score.
+# [MAP](../book/notation.md#map), and only then do we look at its test score. The try *faster tables* speeds
+# up the learning of the vectors of words and codes, and *faster layers* that of the weights which they all
+# share.
 
 # %% tags=["remove-input"]
 tried = stored_table("codiesp-d", "trials").scores
@@ -112,7 +114,8 @@ chapter.stored_table("cantemist", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 #
 # [MEDLINE](../book/notation.md#medline) has over 10,000 abstracts to train on. Here the networks run as their
 # papers describe them, with [none of our head starts](../book/reference/recipes.md#bare), and all read the
-# same tokens. So far we have run only Ontological Attention and its baseline CAML.
+# same tokens. Of the networks in the tables above, we have so far run Ontological Attention and its baseline
+# CAML.
 
 # %%
 chapter.stored_table("medline", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
@@ -154,16 +157,17 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # weakly, and each still beats its twin that does not, though both our papers found that this did not help
 # CAML on MIMIC-III. With few notes, nearly any use of titles pays.
 #
-# Ontological Attention is the best, or nearly the best, of the models that ignore titles. On Cantemist the
-# three networks come in the same order, and CAML does about as well as counting words.
+# Of this table's models that ignore titles, Ontological Attention is the best or nearly so. But DiscNet's
+# [plain BiGRU](11_ablations.ipynb), which is not in the table, scores higher. On Cantemist the three networks
+# come in the same order, and CAML does about as well as counting words.
 #
 # Those two tables leave two things unequal, which the limits name. So they give only a first look at whether
 # [DiscNet](19_scorecard.ipynb#discnet) beats its baselines.
 #
 # **On MEDLINE, counting words beats both networks.** [Ontological
 # Attention](19_scorecard.ipynb#ontological-attention) ranks codes better than CAML, but neither reaches
-# TF-IDF or Omikuji in MAP. Without our head starts, a narrow network that ignores titles is not the model to
-# choose there.
+# TF-IDF or Omikuji in MAP. Neither of them reads titles. [A BiGRU that does](11_ablations.ipynb) is about
+# level with TF-IDF in MAP, and well above it in macro-F1.
 #
 # ## Limits
 #

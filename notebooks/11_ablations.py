@@ -62,7 +62,9 @@ chapter.table(
 # Each table below is followed by the differences between its rows. A range in brackets is a 95%
 # [interval](../book/notation.md#interval), and a figure after ± is how much the
 # [seeds](../book/notation.md#seed) differ. [MAP](../book/notation.md#map) judges the order of the codes, and
-# [macro-F1](../book/notation.md#macro-f1) gives rare codes as much say as common ones.
+# [macro-F1](../book/notation.md#macro-f1) gives rare codes as much say as common ones. Each table uses its
+# own paper's form of macro-F1, so compare that score only within a table. A caption also names the
+# [recipe](../book/notation.md#recipe), and any setting that was changed.
 #
 # ## Experiment
 #
@@ -82,7 +84,8 @@ chapter.table(
 # %% tags=["remove-input"]
 chapter.table(
     controls(),
-    "Each part's gain in test MAP, over eight seeds. To pass, the first interval must lie above zero.",
+    "Each part's gain in test MAP, over eight seeds. To pass, the first interval must lie above zero, and the "
+    "second gain must be the smaller.",
     "simulated notes",
 )
 
@@ -95,8 +98,9 @@ chapter.table(
 #
 # On [MEDLINE](../book/notation.md#medline) the models need none of our shortcuts, so [Reconciled
 # Embedding](09_reconciled_embedding.ipynb) runs as its paper describes it. These abstracts have no sections,
-# so RE stands on a plain BiGRU. The last two columns are the macro-F1 of the frequent and of the rare codes
-# alone.
+# so RE stands on a plain BiGRU. The last row has the gate's [reward](19_scorecard.ipynb#reward), and *tau* is
+# the setting that keeps it for the rarest codes. The last two columns are the macro-F1 of the frequent and of
+# the rare codes alone.
 
 # %%
 chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Frequent", "Rare"])
@@ -112,7 +116,7 @@ chapter.stored_table("medline", "falis-4", COLUMNS)
 #
 # The cancer cases of [Cantemist](../book/notation.md#cantemist) have headings. They are few, so we deal them
 # into ten parts, or *folds*, and test each of ten runs on another fold. *Discourse* is the paper's word for
-# section types, and *Only DiscNet* also reads by sentence.
+# section types, and the row that it calls *Only DiscNet*, meaning without titles, also reads by sentence.
 
 # %%
 chapter.stored_table("cantemist-folds", "sections", ["MAP", "Macro-F1"])
@@ -132,7 +136,9 @@ chapter.stored_table("codiesp-d", "falis-4", [*COLUMNS, "Heads", "Parameters"])
 
 # %% [markdown]
 # Falis et al. also vary how many levels of the tree have heads, and they shrink the encoder from 256 filters
-# to 70. Our narrower model has 64, so we keep the same share of them, which is 18.
+# to 70. A *filter* is one of the patterns that a convolution looks for. Our narrower model has 64, so the row
+# named after that ablation keeps the same share of them, which is 18. These last runs were made in float32,
+# so their first row differs a little from the same model above.
 
 # %%
 chapter.stored_table("codiesp-d", "falis-levels", COLUMNS)
@@ -162,9 +168,9 @@ chapter.study_table(
 # %% [markdown]
 # ## Findings
 #
-# **[Titles](19_scorecard.ipynb#titles) matter most, on the large corpus and on the small.** On MEDLINE they
-# raise the rare codes' macro-F1 several times over, and they help the frequent codes too. On CodiEsp the
-# frequent codes gain more than the rare, against the paper's claim. The machinery round the titles adds
+# **[Titles](19_scorecard.ipynb#titles) matter most, on the large corpus and on the small.** On both, they
+# multiply the rare codes' macro-F1 several times. But that starts near zero, and in points of the score the
+# frequent codes gain more, so titles are not a help for rare codes alone. The machinery round the titles adds
 # little. Holding [the gates](19_scorecard.ipynb#gate) open, or adding [the
 # reward](19_scorecard.ipynb#reward), hardly moves MAP on either corpus.
 #
@@ -176,8 +182,8 @@ chapter.study_table(
 # [scoring the ancestors](19_scorecard.ipynb#supervision).
 #
 # **[Sections](19_scorecard.ipynb#sections) and [sentences](19_scorecard.ipynb#sentences) give no clear gain
-# on Cantemist**, as the control would lead you to expect of a BiGRU. On CodiEsp, nor do more filters or a
-# fourth level of the tree.
+# on Cantemist**, as the control would lead you to expect of a BiGRU. On CodiEsp a fourth level of the tree
+# adds nothing that we could measure, and the encoder with fewer filters ranks codes a little better.
 #
 # ## Limits
 #

@@ -49,15 +49,16 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# We ask twelve questions, though one of them has not been run yet. Each compares two models that differ in
-# one thing, on one corpus, by one score. We fixed all of that before we saw a test score of these runs, so
-# that we could not pick the comparisons that came out well.
+# We ask twelve questions, though one of them has not been run yet. Ten compare two models that differ in one
+# thing, and two compare a paper's whole model with its rivals. Each has one corpus and one score. We fixed
+# all of that before we saw a test score of these runs, so that we could not pick the comparisons that came
+# out well.
 #
 # The score is [macro-F1](../book/notation.md#macro-f1), which both papers lead with. It is high if a model
 # gives the right codes and few others. It runs from 0 to 1, and gives a rare code as much say as a common
-# one. The two papers work it out a little differently, and each question follows its own paper. An idea's
-# *gain* is the score with it, less the score without it. Gains look small on this scale: the papers' own run
-# from 0.002 to 0.039.
+# one. The two papers average it over different sets of codes, and each question follows its own paper. So set
+# a gain beside its own paper's, and not beside one from the other paper. An idea's *gain* is the score with
+# it, less the score without it. Gains look small on this scale: the papers' own run from 0.002 to 0.039.
 #
 # We train each model several times, with different [seeds](../book/notation.md#seed), which are its random
 # starts, and give each gain an [interval](../book/notation.md#interval) that allows for [the luck of the
@@ -71,7 +72,7 @@ chapter = Chapter(
 # | Reversed | is wholly below zero | The idea does harm here. |
 # | Smaller than published | is wholly below the paper's gain | The idea helps less than was published, and perhaps not at all. |
 # | Confirmed | is wholly above zero | The idea helps, and may help as much as was published. |
-# | Too small to see | includes both zero and the paper's gain | We can't tell. We then say how large a gain we could have seen. |
+# | Too small to see | includes both zero and the paper's gain | We can't tell, because the gain is small or the runs differ a lot. We then say how large a gain has to be for us to see it. |
 
 # %%
 chapter.source(verdict, folded=True)
@@ -196,7 +197,8 @@ show_question(chapter, "class-weights")
 # ### DiscNet
 #
 # Here the whole of DiscNet with RE meets the five of its paper's [baselines](../book/baselines.md) that we
-# could check against their own code. It has to beat each of them, so we report the closest.
+# could check against their own code. They are CAML, DR-CAML, MultiResCNN, LAAT and JointLAAT. It has to beat
+# each of them, so we widen the five intervals for their number, and report the one that reaches lowest.
 
 # %% tags=["remove-input"]
 show_question(chapter, "discnet")
@@ -254,15 +256,17 @@ chapter.table(
 # gate's reward.
 #
 # **We can't say that the tree itself matters.** Three heads beat one, but a random tree scores about the same
-# as the real one. In MAP, whose interval is narrow, the real tree is no better at all. So the gain seems to
-# come from having more heads, and not from what the tree knows.
+# as the real one. In MAP, whose interval is narrow, the real tree is no better at all. So sharing heads
+# between codes seems to help whichever codes share them.
 #
 # **The papers' smallest gains are too small for macro-F1 to show.** That score rests on thousands of codes
 # that have one or two test abstracts each. Two runs of the same model can differ by more than those gains, as
 # the dots above show. One run of each model could not have shown them here.
 #
 # **Section types gain less on Cantemist than was published.** The interval leaves out the paper's gain,
-# though only just, and includes zero. Reading by sentence made no difference that we could measure.
+# though only just, and includes zero. That may say more about this network than about the idea: it gained
+# nothing from section types even on [simulated notes that were made for them](11_ablations.ipynb), where CAML
+# did. Reading by sentence made no difference that we could measure.
 #
 # **Ontological Attention scores well above CAML, but its question is not decided.** Its three planned runs
 # differ so much in macro-F1 that the interval just reaches zero. In MAP its lead is clear, but we chose the
@@ -296,7 +300,8 @@ chapter.table(
 #   several.
 # - A verdict with fewer runs than were planned can still change. The plan will not, whatever the results so
 #   far. Five questions share six runs of Ontological Attention, and those varied most, so we made all six
-#   first. The question on the whole model was planned with three, and takes the first three.
+#   first. The question on the whole model was planned with only three runs a side, so it takes the first
+#   three.
 # - We had seen test scores on CodiEsp and Cantemist, from the first looks, before we fixed the questions. On
 #   MEDLINE we had seen none.
 # - The papers make many smaller claims. [The list of claims](../book/reference/claims.md) says where the book

@@ -45,7 +45,9 @@ def in_words(row: pd.Series) -> str:
         f"where the paper has {row['Published']:+.3f}.",
     ]
     if row["Verdict"] == "too small to see":
-        sentences.append(f"We would probably have seen a gain of {row['Smallest visible gain']:.3f} or more.")
+        sentences.append(
+            f"To show up reliably here, a gain must be {row['Smallest visible gain']:.3f} or more."
+        )
     return " ".join(sentences)
 
 
@@ -56,8 +58,8 @@ def runs_so_far(card: pd.DataFrame) -> str:
         return ""
     fewest = short.loc[short["Runs"].idxmin()]
     return (
-        f"Not all the planned runs are made: a model here has as few as {fewest['Runs']} of its "
-        f"{fewest['Planned runs']}. So a verdict can still change."
+        f"We planned {fewest['Planned runs']} runs of each model, and some have only {fewest['Runs']} so far. "
+        "More runs can change a verdict."
     )
 
 
@@ -123,7 +125,8 @@ def summary(card: pd.DataFrame) -> str:
         "**Making a missed rare code cost more in training also helps.** Training the model to name a code's "
         "ancestors too made no difference that we could measure.",
         "**Telling a model which section of a note it is reading helped less than was published, if at all.** We "
-        "tested that on real Spanish cancer cases. Nor could we measure a gain from reading them sentence by sentence.",
+        "tested that on real Spanish cancer cases, with a network that can probably follow the headings by itself. "
+        "Nor could we measure a gain from reading them sentence by sentence.",
         "The whole of Ontological Attention scored well above the simpler network that it builds on, but its runs "
         "differed too much for a verdict. Both ranked codes worse than a model that only counts words.",
         f"{progress(card)} More runs are planned for most of the verdicts above, so those can still change.",
@@ -131,7 +134,8 @@ def summary(card: pd.DataFrame) -> str:
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
         f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "
         f"{records.RECORDS['codiesp-d'][0]:.3f}. (Barros et al., 2022, claim to beat that, in a paper of which we "
-        "saw only the abstract.) Both need training notes in which the words behind each code are marked. "
+        "saw only the abstract.) Our score and that record both need training notes in which the words "
+        "behind each code are marked. "
         f"With codes alone, and fewer notes, ours gets {unmarked:.3f}.",
     ]
     return "\n\n".join(paragraphs) + "\n"
