@@ -36,7 +36,15 @@ from dataclasses import replace
 
 from lib.book.chapter import Chapter
 from lib.book.questions import show_question
-from lib.study.findings import IDEAS_ALT, IDEAS_CAPTION, SIZES_ALT, ideas_figure, progress, sizes_figure
+from lib.study.findings import (
+    IDEAS_ALT,
+    IDEAS_CAPTION,
+    SIZES_ALT,
+    ideas_figure,
+    progress,
+    runs_so_far,
+    sizes_figure,
+)
 from lib.study.intervals import Interval, as_text
 from lib.study.questions import QUESTIONS
 from lib.study.scorecard import answer, conventions, scorecard
@@ -91,7 +99,7 @@ chapter.source(verdict, folded=True)
 
 # %% tags=["remove-input"]
 card = scorecard()
-chapter.say(progress(card))
+chapter.say(f"{progress(card)} {runs_so_far(card)}")
 chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE and Cantemist")
 
 # %% [markdown]

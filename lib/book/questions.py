@@ -4,15 +4,14 @@ import pandas as pd
 
 from lib import plots
 from lib.book.chapter import Chapter
-from lib.study.findings import first_look, in_words, on_map, runs_so_far
+from lib.study.findings import first_look, in_words, on_map
 from lib.study.questions import QUESTIONS
 from lib.study.scorecard import scorecard, scores_by_run
 
 
 def show_question(chapter: Chapter, key: str) -> None:
-    card = scorecard(key)
-    row = card.loc[key]
-    chapter.say(f"**{row['Question']}** {in_words(row)} {runs_so_far(card)}")
+    row = scorecard(key).loc[key]
+    chapter.say(f"**{row['Question']}** {in_words(row)}")
     if pd.notna(row["Ours"]):
         scores = scores_by_run(QUESTIONS[key])
         means = " and ".join(f"{sum(runs) / len(runs):.3f}" for runs in scores.values())
