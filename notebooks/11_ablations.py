@@ -80,11 +80,13 @@ chapter.table(
 # | Section types | No types | Past illnesses, which are named and not coded |
 # | Titles | No titles | Rare codes, worded like their titles |
 # | Ancestors' heads | The same heads on a random tree | Codes that share a parent, and its wording |
+# | A learned gate | Gates held open | Abbreviations, which no title has |
+# | Reading by sentence | Reading by word alone | Past illnesses, as for section types |
 
 # %% tags=["remove-input"]
 chapter.table(
     controls(),
-    "Each part's gain in test MAP, over eight seeds. To pass, the first interval must lie above zero, and the "
+    "Each part's gain in test MAP. To pass, the first interval must lie above zero, and the "
     "second gain must be the smaller.",
     "simulated notes",
 )
@@ -93,6 +95,10 @@ chapter.table(
 # Section types do nothing for a [BiGRU](../book/notation.md#bigru), even on notes that were made for them.
 # But they do help CAML, so the types work. The likely reason is that a BiGRU reads each heading and remembers
 # it, which CAML can't.
+#
+# The gate does not pass either, and reading by sentence even lowers the score when past illnesses are there.
+# The dials may be the wrong ones for these two parts. But it means that no control shows our versions of them
+# to work, so their verdicts on real text deserve less trust than the others.
 #
 # ### Titles, on a large corpus
 #
@@ -191,11 +197,11 @@ chapter.study_table(
 #   that were tuned for it alone.
 # - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
 #   for that.
-# - A control checks our code, and is no evidence about real notes. The gate and the sentence level have none
-#   yet.
-# - We planned the controls with three seeds, which left the intervals for titles and ancestors touching zero.
-#   Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's had
-#   failed. So those three passes had a second chance.
+# - A control checks our code, and is no evidence about real notes. Those of the gate and of reading by
+#   sentence have the default recipe, where the others have `small`, and so far five of their eight seeds.
+# - We planned the other controls with three seeds, which left the intervals for titles and ancestors touching
+#   zero. Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's
+#   had failed. So those three passes had a second chance.
 # - On the clinical cases, the reward opens [nearly every gate](12_gate_norms.ipynb), so the rows for $\tau$
 #   hardly differ from open gates.
 # - The stored study has DiscNet only as its paper describes it, and not as its code was released.

@@ -304,6 +304,8 @@ chapter.table(
 #   *Smaller than published* is a statement about our corpus.
 # - Our networks are narrower than the published ones, so that a laptop can train them. They share one
 #   learning rate, which we chose in a short trial of the two papers' models on dev.
+# - The gate and reading by sentence gained nothing on [simulated notes that were meant to suit
+#   them](11_ablations.ipynb) either. So we can't rule out that the fault is in our versions of them.
 # - Each interval holds for one training set. The questions also share runs, so one lucky run can sway
 #   several.
 # - A verdict with fewer runs than were planned can still change. The plan will not, whatever the results so

@@ -133,7 +133,7 @@ STORED = (
     *(Part(folder, ["evidence"], 1) for folder in ("codiesp-d", "codiesp-p", "cantemist")),
     Part("codiesp-d", ["evidence-parts"], 1),
 )
-# These are planned, and the book says so where one of them is needed.
+# These are planned or only partly run, and the book says so where one of them is needed.
 TO_RUN = (
     _benchmark_on_medline("discnet-re", *(model for model in CHECKED if model != "caml")),
     _on_medline("medline", ["titles"], 3, FURTHER),

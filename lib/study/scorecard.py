@@ -99,13 +99,14 @@ def _gain_in_map(first: Sequence[Summary], second: Sequence[Summary]) -> Interva
 
 def controls() -> pd.DataFrame:
     """Each mechanism's gain in MAP on the simulator, with its dial up and at zero."""
-    runs, rows = stored_rows("simulated", "controls"), {}
-    # The table has four rows for each: without and with it, with the dial up and then at zero.
+    runs, rows = stored_rows("simulated", "controls") | stored_rows("simulated", "discnet-controls"), {}
+    # The tables have four rows for each: without and with it, with the dial up and then at zero.
     for labels in np.reshape(list(runs), (-1, 4)).tolist():
         plain, added, plain_at_zero, added_at_zero = (runs[label] for label in labels)
         up, zero = _gain_in_map(added, plain), _gain_in_map(added_at_zero, plain_at_zero)
         name = labels[1].removeprefix("With ").partition(",")[0]
         rows[name[0].upper() + name[1:]] = {
+            "Seeds": min(len(runs[label]) for label in labels),
             "Dial up": as_text(up),
             "Dial at zero": as_text(zero),
             "Control": "passed" if control_passes(up, zero) else "not passed",

@@ -101,7 +101,9 @@ def test_the_verdicts_that_the_chapters_put_into_words():
     ideas = card.drop(["discnet", "ontological-attention"])
     assert ideas["Ours"].idxmax() == "titles" and card["Low"]["titles"] > card["Published"]["titles"]
     assert all(gains_by_size(key)["difference"].is_monotonic_increasing for key in findings.BY_SIZE)
-    assert list(controls()["Control"]) == ["not passed", "passed", "passed", "passed"]
+    checks = controls()
+    assert list(checks.index[checks["Control"] == "passed"]) == ["Sections in CAML", "Titles", "Ancestors"]
+    assert list(checks["Seeds"]) == [8, 8, 8, 8, 5, 5] and checks["Dial up"]["Sentences"].count("-") == 3
 
 
 def test_omikuji_was_scored_on_the_studys_corpus_and_lies_between_our_networks_and_tfidf():
