@@ -172,7 +172,7 @@ def run_benchmark(only: str, avx2: bool, tell: Callable[[str], None]) -> Iterato
     if not (find_spec("libmultilabel") and find_spec("omikuji")):
         tell(
             "Without LibMultiLabel, CAML is compared with plain PyTorch, and without Omikuji, tfidf is left out. "
-            '`pip install ".[bench]"` adds both.'
+            '`pip install ".[bench]"` and `pip install --no-deps libmultilabel==0.10.0` add them.'
         )
     try:
         codiesp = load_corpus("codiesp-d")

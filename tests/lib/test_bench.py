@@ -49,7 +49,7 @@ def test_both_metric_reports_agree():
 
 
 def test_the_peers_caml_has_our_loss_where_nothing_is_padded():
-    pytest.importorskip("libmultilabel", reason="the bench extra is not installed")
+    pytest.importorskip("libmultilabel", reason="LibMultiLabel is not installed")
     # An odd kernel, because with an even one the peer keeps one more position.
     network, notes = toy_network("caml", kernels=9), collate(toy_notes([32] * 4), CPU)
     peer = PeerCaml(network).double().eval()
