@@ -13,7 +13,7 @@ from lib.bench.linear import linear_problem, omikuji_scores, tfidf_coder, train_
 from lib.metrics.report import full_report
 from lib.metrics.thresholds import tune_threshold
 from lib.sources import stored_result
-from lib.study.intervals import as_text, leave_one_group_out, paired_interval
+from lib.study.intervals import as_text, at_least_twice, leave_one_group_out, paired_interval
 from lib.study.stored import stored_runs
 from lib.study.summaries import Summary, replicates_of
 
@@ -42,9 +42,8 @@ def against_omikuji(*labels: str) -> pd.DataFrame:
     for label in labels:
         runs, gaps = stored_runs("medline", f"benchmark/{label}"), []
         for metric in METRICS.values():
-            # A single run is given twice, which says that it has no spread over seeds.
-            ours = replicates_of(runs * (2 if len(runs) == 1 else 1), metric)
-            gaps.append(as_text(paired_interval(ours, replicates_of([omikuji] * 2, metric))))
+            ours, theirs = (at_least_twice(replicates_of(side, metric)) for side in (runs, [omikuji]))
+            gaps.append(as_text(paired_interval(ours, theirs)))
         rows[f"{label}, less Omikuji"] = gaps
     return pd.DataFrame.from_dict(rows, orient="index", columns=list(METRICS)).rename_axis("Model")
 

@@ -23,7 +23,7 @@ from lib.metrics.report import Gold, full_report
 from lib.metrics.thresholds import tune_threshold
 from lib.recipes import colour_of, label_of
 from lib.runs import Run
-from lib.study.intervals import as_text, leave_one_group_out, paired_interval
+from lib.study.intervals import as_text, at_least_twice, leave_one_group_out, paired_interval
 from lib.study.latex import as_latex
 from lib.study.stored import stored_model
 from lib.study.summaries import jackknife
@@ -227,7 +227,7 @@ def compare(
     if entries[0].replicates.shape[1] < 3:
         raise UserError(f"An interval needs at least two patients in the {split} split.")
     # One run stands for itself twice, so that its seed adds nothing to the interval.
-    seeds = [np.tile(entry.replicates, (2 if len(entry.replicates) == 1 else 1, 1)) for entry in entries]
+    seeds = [at_least_twice(entry.replicates) for entry in entries]
     intervals = [(0.0, 0.0, 0.0), *(paired_interval(other, seeds[0]) for other in seeds[1:])]
     rows = pd.DataFrame(
         intervals, pd.Index([entry.name for entry in entries], name="name"), ["difference", "low", "high"]

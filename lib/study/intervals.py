@@ -36,9 +36,14 @@ def leave_one_group_out(
     return {name: [report[name] for report in reports] for name in (reports[0] if reports else ())}
 
 
+def at_least_twice(replicates: np.ndarray) -> np.ndarray:
+    """(seeds, 1 + groups) replicates. A single run is given twice, which says that it has no spread over seeds."""
+    return np.tile(replicates, (2, 1)) if len(replicates) == 1 else replicates
+
+
 def interval_over_notes(replicates: np.ndarray) -> Interval:
     """For one run, or one pair's difference, from its (1 + groups,) replicates. It leaves out the seed's chance."""
-    twice = np.tile(replicates, (2, 1))
+    twice = at_least_twice(replicates[None])
     return paired_interval(twice, 0 * twice)
 
 
