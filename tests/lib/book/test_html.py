@@ -1,4 +1,5 @@
 from html.parser import HTMLParser
+from unittest.mock import patch
 
 import nbformat
 import numpy as np
@@ -13,8 +14,7 @@ from lib.book.shading import shaded_note
 from lib.privacy import errors_withheld
 
 HOSTILE = st.lists(
-    st.sampled_from(["<script>", "</pre>", "&amp;", "$x$", "\\(", '"', "a", " ", "\n", "*"]),
-    max_size=20,  # Short enough that no part of the note is left out.
+    st.sampled_from(["<script>", "</pre>", "&amp;", "$x$", "\\(", '"', "a", " ", "\n", "*"])
 ).map("".join)
 
 
@@ -36,6 +36,7 @@ def quoted(shaded):
     return shaded[shaded.index("<pre") :].removesuffix("</div>")
 
 
+@patch("lib.book.shading.MOST_SHADED", 10**6)  # So that no part of the note is left out.
 @given(text=HOSTILE)
 def test_a_notes_text_stays_text(text):
     spans = np.array([(start, start + 3) for start in range(0, len(text), 4)]).reshape(-1, 2)
