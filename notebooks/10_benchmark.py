@@ -114,8 +114,7 @@ chapter.stored_table("cantemist", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 #
 # [MEDLINE](../book/notation.md#medline) has over 10,000 abstracts to train on. Here the networks run as their
 # papers describe them, with [none of our head starts](../book/reference/recipes.md#bare), and all read the
-# same tokens. Of the networks in the tables above, we have so far run Ontological Attention and its baseline
-# CAML.
+# same tokens. We left out the models that we could not check against their papers.
 
 # %%
 chapter.stored_table("medline", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
@@ -127,7 +126,7 @@ chapter.stored_table("medline", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 
 # %% tags=["remove-input"]
 chapter.table(
-    against_omikuji("TF-IDF", "CAML", "Ontological Attention"),
+    against_omikuji("TF-IDF", "CAML", "Ontological Attention", "DiscNet+RE"),
     "Omikuji's test scores in one run, and each of our models less those, with a 95% interval. Above zero, ours is "
     "the better. Macro-F1 is harmonic, over all codes. Measured by python -m lib.bench.outside.",
     "MEDLINE",
@@ -161,13 +160,13 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # [plain BiGRU](11_ablations.ipynb), which is not in the table, scores higher. On Cantemist the three networks
 # come in the same order, and CAML does about as well as counting words.
 #
-# Those two tables leave two things unequal, which the limits name. So they give only a first look at whether
-# [DiscNet](19_scorecard.ipynb#discnet) beats its baselines.
+# Those two tables leave two things unequal, which the limits name. So they are only a first look, and the
+# verdicts rest on MEDLINE.
 #
-# **On MEDLINE, counting words beats both networks.** [Ontological
-# Attention](19_scorecard.ipynb#ontological-attention) ranks codes better than CAML, but neither reaches
-# TF-IDF or Omikuji in MAP. Neither of them reads titles. [A BiGRU that does](11_ablations.ipynb) is about
-# level with TF-IDF in MAP, and well above it in macro-F1.
+# **On MEDLINE, [DiscNet](19_scorecard.ipynb#discnet) with Reconciled Embedding is the only network that keeps up
+# with counting words.** It is about level with TF-IDF in MAP, and above it in macro-F1. No other network reaches
+# TF-IDF or Omikuji in MAP. [Ontological Attention](19_scorecard.ipynb#ontological-attention) ranks codes better
+# than CAML, and worse than LAAT.
 #
 # ## Limits
 #
@@ -176,7 +175,7 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # - Those runs were stopped after fifteen epochs at most. LAAT, MVC and ISD were still improving then, and
 #   DiscNet was not.
 # - On MEDLINE the networks had no tries of their own. They share a learning rate that we chose with the two
-#   papers' models, so CAML might do better with another.
+#   papers' models, so the baselines might do better with another.
 # - A model called "-style" rests on equations that we could not check against its paper. Its score says
 #   nothing about that paper.
 # - Our recipe was worked out with CAML and the two papers' models, and four tries may not make up for that in

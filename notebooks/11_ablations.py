@@ -198,7 +198,7 @@ chapter.study_table(
 # - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
 #   for that.
 # - A control checks our code, and is no evidence about real notes. Those of the gate and of reading by
-#   sentence have the default recipe, where the others have `small`, and so far five of their eight seeds.
+#   sentence have the default recipe, where the others have `small`, and so far seven of their eight seeds.
 # - We planned the other controls with three seeds, which left the intervals for titles and ancestors touching
 #   zero. Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's
 #   had failed. So those three passes had a second chance.

@@ -57,7 +57,7 @@ chapter = Chapter(
 # %% [markdown]
 # ## Method
 #
-# We ask twelve questions, though one of them has not been run yet. Ten compare two models that differ in one
+# We ask twelve questions. Ten compare two models that differ in one
 # thing, and two compare a paper's whole model with its rivals. Each has one corpus and one score. We fixed
 # all of that before we saw a test score of these runs, so that we could not pick the comparisons that came
 # out well.
@@ -281,8 +281,9 @@ chapter.table(
 # score and the number of runs beforehand, and do not change them now that we have seen the result. Both
 # networks [rank codes worse than counting words does](10_benchmark.ipynb#medline).
 #
-# **Whether the whole of DiscNet beats its baselines is still to be run.** The first look suggests that it
-# does.
+# **The whole of DiscNet beats all five of its baselines**, and by more than was published. The titles seem to be
+# the reason: its BiGRU [does about as well](11_ablations.ipynb) with titles alone, and no better than the best
+# baseline without them.
 #
 # ### What our corpora can tell about hospital notes
 #

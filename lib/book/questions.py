@@ -14,11 +14,13 @@ def show_question(chapter: Chapter, key: str) -> None:
     chapter.say(f"**{row['Question']}** {in_words(row)}")
     if pd.notna(row["Ours"]):
         scores = scores_by_run(QUESTIONS[key])
-        means = " and ".join(f"{sum(runs) / len(runs):.3f}" for runs in scores.values())
+        means = [f"{sum(runs) / len(runs):.3f}" for runs in scores.values()]
+        gain = "their difference" if len(means) == 2 else "the least favourable of the first model's gains"
         chapter.figure(
             plots.question(row, scores),
-            f"Above, each dot is one run's test score, and the means are {means}. Below is their difference. Look at "
-            "whether its interval reaches zero, and whether it reaches the paper's tick.",
+            f"Above, each dot is one run's test score, and the means are {', '.join(means[:-1])} and {means[-1]}. "
+            f"Below is {gain}. Look at whether its interval reaches zero, and whether it reaches the "
+            "paper's tick.",
             f"The scores of each run, and the gain with its interval. The verdict is: {row['Verdict']}.",
             row["Corpus"],
         )

@@ -127,8 +127,9 @@ def summary(card: pd.DataFrame) -> str:
         "**Telling a model which section of a note it is reading helped less than was published, if at all.** We "
         "tested that on real Spanish cancer cases, with a network that can probably follow the headings by itself. "
         "Nor could we measure a gain from reading them sentence by sentence.",
-        "The whole of Ontological Attention scored well above its *baseline*, the simpler network that it builds on, "
-        "but its runs differed too much for a verdict. Both ranked codes worse than a model that only counts words.",
+        "**The whole of DiscNet, with titles, beats five earlier networks**, which are called its *baselines*. "
+        "The whole of Ontological Attention scored well above its own baseline, but its runs differed too much "
+        "for a verdict. Of all these networks, only DiscNet ranked codes as well as a model that just counts words.",
         f"{progress(card)} More runs are planned for most of the verdicts above, so those can still change.",
         "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "

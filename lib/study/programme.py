@@ -95,15 +95,11 @@ PAPERS = ("discnet-re", "ontological")
 CHECKED = ("caml", "dr-caml", "multirescnn", "laat", "jointlaat")
 UNCHECKED = ("mvc-lda", "mvc-rlda", "hypercore", "msatt-kg", "isd")
 COUNTING = ("frequency", "tfidf")
+ON_MEDLINE = {"patience": PATIENCE["medline"], "gate_penalty": CHOSEN_REWARD}
 
 
 def _on_medline(folder: str, tables: Sequence[str], seeds: int, labels: Sequence[str] = ()) -> Part:
     return Part(folder, tables, seeds, (), {"patience": PATIENCE[folder]}, labels, "bare")
-
-
-def _benchmark_on_medline(*models: str) -> Part:
-    overrides = {"patience": PATIENCE["medline"], "gate_penalty": CHOSEN_REWARD}
-    return Part("medline", ["benchmark"], 3, models, overrides, recipe="bare")
 
 
 def _in_bfloat16(folder: str, tables: Sequence[str], seeds: int, models: Sequence[str] = ()) -> Part:
@@ -116,7 +112,7 @@ STORED = (
     _on_medline("medline", ["titles", "falis-4"], 6, ASKED),
     *(_on_medline(folder, ["titles", "falis-4"], 3, BY_SIZE) for folder in ("medline-500", "medline-2500")),
     Part("medline", ["benchmark"], 1, COUNTING, {"patience": PATIENCE["medline"]}, recipe="bare"),
-    _benchmark_on_medline("ontological", "caml"),
+    Part("medline", ["benchmark"], 3, (*PAPERS, *CHECKED), ON_MEDLINE, recipe="bare"),
     Part("cantemist-folds", ["sections"], FOLDS, labels=BY_STRUCTURE, recipe=1040),
     # The published splits of the clinical corpora. Here each model has its own paper's tokens, and 15 epochs at most.
     _in_bfloat16("codiesp-d", ["trials"], 1),
@@ -135,7 +131,6 @@ STORED = (
 )
 # These are planned or only partly run, and the book says so where one of them is needed.
 TO_RUN = (
-    _benchmark_on_medline("discnet-re", *(model for model in CHECKED if model != "caml")),
     _on_medline("medline", ["titles"], 3, FURTHER),
     Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     Part("codiesp-d-folds", ["benchmark"], FOLDS, (*PAPERS, *CHECKED, *COUNTING), recipe=800),

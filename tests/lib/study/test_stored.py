@@ -93,23 +93,22 @@ def test_the_verdicts_that_the_chapters_put_into_words():
     """If one of these changes, so must the first page's summary and the findings of the chapters that link to it."""
     card = scorecard()
     assert {verdict: " ".join(rows.index) for verdict, rows in card.groupby("Verdict")} == {
-        "confirmed": "titles ancestors class-weights",
+        "confirmed": "titles ancestors class-weights discnet",
         "too small to see": "gate reward sentences two-heads real-tree supervision ontological-attention",
         "smaller than published": "sections",
-        "not run yet": "discnet",
     }
     ideas = card.drop(["discnet", "ontological-attention"])
     assert ideas["Ours"].idxmax() == "titles" and card["Low"]["titles"] > card["Published"]["titles"]
     assert all(gains_by_size(key)["difference"].is_monotonic_increasing for key in findings.BY_SIZE)
     checks = controls()
     assert list(checks.index[checks["Control"] == "passed"]) == ["Sections in CAML", "Titles", "Ancestors"]
-    assert list(checks["Seeds"]) == [8, 8, 8, 8, 5, 5] and checks["Dial up"]["Sentences"].count("-") == 3
+    assert list(checks["Seeds"]) == [8, 8, 8, 8, 7, 7] and checks["Dial up"]["Sentences"].count("-") == 3
 
 
-def test_omikuji_was_scored_on_the_studys_corpus_and_lies_between_our_networks_and_tfidf():
+def test_omikuji_was_scored_on_the_studys_corpus_and_lies_where_the_benchmark_chapter_says():
     assert read_json(stored_result(outside.FILE))["corpus"]["key"] == corpus_keys()["medline"][""]
-    gaps = outside.against_omikuji("TF-IDF", "CAML", "Ontological Attention")["MAP"].iloc[1:]
-    assert [re.findall("[+-]", gap) for gap in gaps] == [["+"] * 3, ["-"] * 3, ["-"] * 3]
+    gaps = outside.against_omikuji("TF-IDF", "CAML", "Ontological Attention", "DiscNet+RE")["MAP"].iloc[1:]
+    assert [re.findall("[+-]", gap) for gap in gaps] == [["+"] * 3, ["-"] * 3, ["-"] * 3, ["+"] * 3]
 
 
 def test_no_sentence_of_a_note_is_stored(wanted, outside_data):
