@@ -28,10 +28,15 @@ class _UnderTheCell(tqdm):
             _UnderTheCell.output = None
 
 
+def _in_a_notebook() -> bool:
+    """A program that only runs notebooks imports the same libraries, so we ask whether a kernel is running."""
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def progress(items: Iterable[Any] | None, what: str, total: int | None = None) -> tqdm:
     disable = True if os.environ.get("TQDM_DISABLE") else None
     options = {"total": total, "leave": False, "delay": 3}
     # A build runs notebooks too, and its progress belongs in the terminal and never in the book.
-    if "ipykernel" in sys.modules and not (disable or os.environ.get("ICDBOOK_BUILDING")):
+    if _in_a_notebook() and not (disable or os.environ.get("ICDBOOK_BUILDING")):
         return _UnderTheCell(items, what, file=io.StringIO(), mininterval=0.5, **options)
     return tqdm(items, what, file=sys.__stderr__, disable=disable, **options)
