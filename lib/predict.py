@@ -52,7 +52,8 @@ def _above_threshold(
     run: Run, text: str, note: EncodedNote, logits: np.ndarray
 ) -> tuple[int | None, list[str]]:
     """How many codes could be assigned, or None for a note with no words; and the note's notices."""
-    words = np.array([any(map(str.isalpha, text[start:end])) for start, end in note.spans.tolist()])
+    letters_before = np.strings.isalpha(np.array([f" {text} "]).view("U1")).cumsum()
+    words = letters_before[note.spans[:, 1]] > letters_before[note.spans[:, 0]]
     if not words.any():
         return None, ["The note has no words."]
     unknown = np.mean(note.words[words] == UNKNOWN)

@@ -8,11 +8,13 @@ from data_prep.text.languages import CAPITALS, CASELESS
 
 HEADING = re.compile(
     rf"""
-      ^[ \t]{{0,8}}(?P<own_line>[{CAPITALS}][^\n:.\[\]]{{1,60}}):[ \t\r]*$       # Past Medical History:
-    | ^[ \t]{{0,8}}(?P<capitals>[{CAPITALS}][{CAPITALS} /&,()-]{{2,60}}):         # HOSPITAL COURSE:  He was ...
-    | ^[ \t]{{0,8}}(?P<caseless>[{CASELESS}][{CASELESS} ]{{1,24}})[:：]            # In a script with no capitals
+    ^(?:
+      [ \t]{{0,8}}(?P<own_line>[{CAPITALS}][^\n:.\[\]]{{1,60}}):[ \t\r]*$        # Past Medical History:
+    | [ \t]{{0,8}}(?P<capitals>[{CAPITALS}][{CAPITALS} /&,()-]{{2,60}}):          # HOSPITAL COURSE:  He was ...
+    | [ \t]{{0,8}}(?P<caseless>[{CASELESS}][{CASELESS} ]{{1,24}})[:：]             # In a script with no capitals
     | (?:\A|(?<=\n\n)|(?<=\n\r\n))\ufeff?                                       # Exploración física
       (?P<bare>[{CAPITALS}][^\W\d]{{2,}}(?:[ ][^\W\d]+){{0,3}})[ \t\r]*$(?=\n+\S)
+    )
     """,
     re.MULTILINE | re.VERBOSE,
 )

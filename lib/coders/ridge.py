@@ -30,8 +30,8 @@ def _sparse(matrix: csr_array) -> Tensor:
         return torch.sparse_csr_tensor(rows.indptr, rows.indices, rows.data, rows.shape)
 
 
-def _inverse(matrix: csr_array, added: float) -> Tensor:
-    dense = torch.from_numpy(matrix.toarray())
+def _inverse(matrix: np.ndarray, added: float) -> Tensor:
+    dense = torch.from_numpy(matrix)
     dense.diagonal().add_(added)
     return torch.cholesky_inverse(torch.linalg.cholesky(dense))
 
@@ -41,14 +41,15 @@ class Ridge:
 
     def __init__(self, features: csr_array, penalty: float) -> None:
         self.features, self.exact = features, features.shape[0] <= MOST_EXACT_NOTES
-        if self.exact:
-            self.inverse = _inverse(features @ features.T, penalty)
-            return
         by_use = np.argsort(-np.bincount(features.indices, minlength=features.shape[1]), kind="stable")
         common, rare = features[:, np.sort(by_use[:COMMON_WORDS])], features[:, by_use[COMMON_WORDS:]]
+        if self.exact:
+            dense = common.toarray()  # So many notes have these words that a sparse product would be slower.
+            self.inverse = _inverse(dense @ dense.T + (rare @ rare.T).toarray(), penalty)
+            return
         scales = 1 / (penalty + rare.power(2).sum(axis=1))  # (n,): the inverse of the diagonal part.
         scaled = diags_array(scales) @ common
-        self.inverse = _inverse(common.T @ scaled, 1)
+        self.inverse = _inverse((common.T @ scaled).toarray(), 1)
         self.scales, self.scaled, self.scaled_across = (
             torch.from_numpy(scales),
             _sparse(scaled),

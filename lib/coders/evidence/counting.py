@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,9 +23,13 @@ LEVELS = 127  # Coefficients are kept as whole numbers up to this, in a quarter 
 
 def terms(note: NoteWords) -> list[str]:
     """What is counted: stems, pairs of neighbours, and the first sentence's stems again, as it often is a title."""
-    pairs = (pair for pair in pairwise(note.stems) if min(map(len, pair)) >= SHORTEST_PAIRED)
+    pairs = [
+        f"{first} {second}"
+        for first, second in pairwise(note.stems)
+        if len(first) >= SHORTEST_PAIRED and len(second) >= SHORTEST_PAIRED
+    ]
     first_sentence = note.stems[: note.passages.searchsorted(1)]
-    return [*note.stems, *map(" ".join, pairs), *(f"^{stem}" for stem in first_sentence)]
+    return [*note.stems, *pairs, *(f"^{stem}" for stem in first_sentence)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +54,9 @@ class Vocabulary:
 
     def weighted(self, note: NoteWords) -> tuple[np.ndarray, np.ndarray]:
         """The ids of a note's distinct known terms, and their TF-IDF, which has length 1."""
-        ids, counts = np.unique([self.ids.get(term, -1) for term in terms(note)], return_counts=True)
+        ids, counts = np.unique(
+            np.fromiter(map(self.ids.get, terms(note), repeat(-1)), int), return_counts=True
+        )
         ids, counts = ids[ids >= 0], counts[ids >= 0]
         weights = (1 + np.log(counts, dtype=np.float32)) * self.rarity[ids]
         return ids.astype(np.int32), weights / (np.linalg.norm(weights) or 1)

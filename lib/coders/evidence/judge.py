@@ -65,7 +65,7 @@ class Judge:
         shortlist = None
         if hits:
             hits, logits = self._shortlist(note, hits)
-            corrections = self.of_context[context.traits(note, hits, self.parts)].sum(axis=1)
+            corrections = self.of_context.take(context.traits(note, hits, self.parts)).sum(axis=1)
             shortlist = self._corrected(hits, logits, corrections)
         if not shortlist and not opinion:
             return NOTHING

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ SAID_IN_PHRASE, SAID_IN_TITLE = 0.9, 0.6
 # A phrase's words are far from independent, so their rarity is discounted, and a missing rare word costs more.
 FOUND_WEIGHT, MISSING_WEIGHT = 0.7, 0.2
 LEAST_WEIGHT = 0.5
-USUALLY_SAID, FILLER, NOTES_AT_ONCE = 0.3, 0.05, 100
+USUALLY_SAID, FILLER, NOTES_AT_ONCE = 0.3, 0.05, 25
 WORDS_FOR_RECORDS = 5_000_000
 
 
@@ -82,9 +83,11 @@ class Lexicon:
         )
 
 
-def incidence(rows: Sequence[Sequence[int]], width: int) -> csr_array:
+def incidence(rows: Sequence[Sequence[int]] | np.ndarray, width: int) -> csr_array:
     """(rows, width) ones at each row's columns."""
-    columns = np.fromiter((column for row in rows for column in row), np.int32)
+    columns = (
+        rows.flatten() if isinstance(rows, np.ndarray) else np.fromiter(chain.from_iterable(rows), np.int32)
+    )
     table = csr_array(
         (np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, rows)])), (len(rows), width)
     )
@@ -115,7 +118,7 @@ def _track_records(
     """
     examples = examples[:: spacing(examples, WORDS_FOR_RECORDS)]
     found, right = np.zeros((2, len(codes)))
-    lengths, postings = np.diff(needed.indptr), needed.T.tocsr()
+    lengths = np.diff(needed.indptr)
     for first in range(0, len(examples), NOTES_AT_ONCE):
         some = examples[first : first + NOTES_AT_ONCE]
         sizes = [len(example.note.headings) for example in some]
@@ -132,10 +135,12 @@ def _track_records(
         passages = csr_array(
             (np.ones(known.sum(), np.float32), (rows[known], words[known])), (sum(sizes), len(speller.words))
         )
-        counts = (passages.minimum(1) @ postings).tocoo()
-        whole = counts.data == lengths[counts.col]
+        # Most entries need some word that none of these notes has, and leaving them out saves most of the work.
+        possible = np.flatnonzero(needed @ (passages.sum(axis=0) > 0) == lengths)
+        counts = (passages.minimum(1) @ needed[possible].T).tocoo()
+        whole = counts.data == lengths[possible][counts.col]
         notes = np.arange(len(some)).repeat(sizes)[counts.row[whole]]
-        notes, entries = np.divmod(np.unique(notes * len(codes) + counts.col[whole]), len(codes))
+        notes, entries = np.divmod(np.unique(notes * len(codes) + possible[counts.col[whole]]), len(codes))
         gold = [note + len(some) * code for note, example in enumerate(some) for code in example.codes]
         found += np.bincount(entries, minlength=len(codes))
         right += np.bincount(entries, np.isin(notes + len(some) * codes[entries], gold), len(codes))

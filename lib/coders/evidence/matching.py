@@ -52,7 +52,10 @@ class Hits(NamedTuple):
 def best_of_each(groups: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
     """The places of each group's best few scores, in order of group and then of score."""
     order = np.argsort(groups.astype(float) * 1024 - scores.clip(-500, 500), kind="stable")
-    return order[np.arange(len(order)) - np.searchsorted(groups[order], groups[order]) < most]
+    # A place is among its group's first few unless the place that many before it is in the same group.
+    ordered, is_early = groups[order], np.ones(len(order), bool)
+    is_early[most:] = ordered[most:] != ordered[:-most]
+    return order[is_early]
 
 
 class _Words:
@@ -68,7 +71,7 @@ class _Words:
         self.slots = lexicon.ends[entries][self.owners] + self.order
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values.astype(np.float32), self.starts)
+        return np.add.reduceat(values.astype(np.float32, copy=False), self.starts)
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(values, self.starts)
@@ -155,9 +158,13 @@ def _lined_up(
     owners, total, largest = words.owners, words.total, words.largest
     columns = linked.column_of[lexicon.words[words.slots]]
     gains, losses = lexicon.gains[words.slots], lexicon.losses[words.slots]
-    window = (anchors[:, None] + OFFSETS).clip(0, len(tags) - 1)
-    inside = note.in_passage(np.ones(len(tags), bool), anchors[:, None] + OFFSETS, anchors[:, None])
-    nearby = linked.strengths[linked.kinds[window][owners], columns[:, None]] * (NEARNESS * inside)[owners]
+    around = anchors[:, None] + OFFSETS
+    window = around.clip(0, len(tags) - 1)
+    inside = (note.passages[window] == note.passages[anchors, None]) & (window == around)
+    # A row for each of the entries' words. NumPy reads a flat table several times as fast as one of rows and columns.
+    cells = (linked.kinds[window] * linked.strengths.shape[1]).repeat(words.lengths, axis=0)
+    cells += columns[:, None]
+    nearby = linked.strengths.take(cells) * (NEARNESS * inside).repeat(words.lengths, axis=0)
     best = nearby.argmax(axis=1)
     places, near = window[owners, best], nearby[np.arange(len(best)), best]
     same = (linked.strengths[linked.kinds[places], columns] == 1) & (near > 0)

@@ -30,7 +30,9 @@ class Ranker(nn.Module):
     def squashed(self, values: np.ndarray) -> Tensor:
         """(rows, features) in units of their spread, with far outliers pulled in."""
         standard = (values - self.centre.numpy()) / self.spread.numpy()
-        return torch.from_numpy(np.arcsinh(standard, out=standard))
+        # This is asinh, written out: the logarithm runs on many numbers at once, and NumPy's asinh may not.
+        pulled_in = np.log(np.abs(standard) + np.sqrt(np.square(standard) + 1))
+        return torch.from_numpy(np.copysign(pulled_in, standard, out=pulled_in))
 
     def forward(self, states: Tensor) -> Tensor:
         """(members, rows) logits of squashed (rows, features), or of each member's own (members, rows, features)."""

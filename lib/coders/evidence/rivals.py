@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from lib.coders.evidence.features import Features
+from lib.coders.evidence.lexicon import incidence
 from lib.coders.evidence.matching import Hits, best_of_each
 
 NONE = -12.0  # The logit of a rival that is not there.
@@ -17,20 +18,22 @@ def rivalries(hits: Hits, logits: np.ndarray, ancestors: np.ndarray) -> tuple[Co
         logits: (H,) in falling order.
         ancestors: (2, L) numbers of each label's parent and grandparent.
     """
-    places, columns = np.unique(hits.places, return_inverse=True)
-    covers = np.zeros((len(logits), len(places)), np.float32)
-    covers[np.arange(len(logits))[:, None], columns.reshape(hits.places.shape)] = 1
-    shared, sizes = covers @ covers.T, covers.sum(axis=1)
+    covers = incidence(hits.places, hits.places.max() + 1)  # (H, words): which words each hit rests on.
+    shared = (covers @ covers.T).astype(np.int8).toarray()  # (H, H) words in common.
+    sizes = shared.diagonal().copy()
     other = hits.codes[:, None] != hits.codes
     overlaps, within, around = (
         other & (shared > 0),
         other & (shared == sizes[:, None]),
         other & (shared == sizes),
     )
-    sibling, cousin = (other & (ancestor[:, None] == ancestor) for ancestor in ancestors[:, hits.codes])
+    sibling, cousin = (
+        other & (ancestor[:, None] == ancestor) for ancestor in ancestors[:, hits.codes].astype(np.int32)
+    )
 
     def strongest(related: np.ndarray) -> np.ndarray:
-        return np.where(related.any(axis=1), logits[related.argmax(axis=1)], NONE)
+        first = related.argmax(axis=1)
+        return np.where(related[np.arange(len(first)), first], logits[first], NONE)
 
     here = {
         "overlapping": strongest(overlaps),

@@ -63,4 +63,4 @@ def fit_tagger(examples: Sequence[Example]) -> np.ndarray:
 
 def tag(weights: np.ndarray, note: NoteWords) -> np.ndarray:
     """(N,) logits."""
-    return weights[traits(note)].sum(axis=1) + OFFSET
+    return weights.take(traits(note)).sum(axis=1) + OFFSET

@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,10 @@ from data_prep.text.languages import MARKS, UNSPACED, stemmer
 from data_prep.text.tokens import tokenizer
 
 # Letters and digits part, so that the M1 of T2N0M1 can be found.
-WORD = re.compile(rf"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f{MARKS}]){{0,59}}|\d{{1,9}}")
+# The first choice is the second's commonest case, which it matches several times as fast.
+WORD = re.compile(
+    rf"([a-zA-Z]{{1,60}}+(?![^\0-\x7f])|[^\W\d_](?:[^\W\d_]|[\u0300-\u036f{MARKS}]){{0,59}}|\d{{1,9}})"
+)
 PASSAGE_END = re.compile(r"[.!?]\s|\n\s*\n|[。！？।؟]")
 PAUSE = re.compile(r"[,;:()\n，；：、（）،]")
 # In these languages writers often leave accents out, and a short word has no ending to cut.
@@ -86,22 +88,27 @@ def stem(word: str, language: str) -> str:
     return bare if len(bare) < 5 else stemmer(language)(bare)
 
 
-def word_spans(text: str, language: str) -> Iterator[Span]:
-    if language not in UNSPACED:
-        return (match.span() for match in WORD.finditer(text))
-    spans = tokenizer("spacy", language, False)(text).spans.tolist()
-    return ((start, end) for start, end in spans if text[start].isalnum())
+def first_words(text: str, language: str, most: int) -> tuple[list[str], np.ndarray]:
+    """A text's first N words, and their (N, 2) spans."""
+    if language in UNSPACED:
+        tokens = tokenizer("spacy", language, False)(text).spans.tolist()
+        spans = [(start, end) for start, end in tokens if text[start].isalnum()][:most]
+        return [text[start:end] for start, end in spans], np.array(spans, np.int32)
+    pieces = WORD.split(text, maxsplit=most)  # Gaps and words in turn, with a gap at each end.
+    ends = np.fromiter(map(len, pieces), np.int32).cumsum(dtype=np.int32)
+    return pieces[1::2], ends[:-1].reshape(-1, 2)
 
 
 def phrase(text: str, language: str) -> Phrase:
-    return tuple(stem(text[start:end], language) for start, end in word_spans(text, language))
+    words = first_words(text, language, len(text))[0] if language in UNSPACED else WORD.findall(text)
+    return tuple(stem(word, language) for word in words)
 
 
 def read(text: str, language: str, most_words: int) -> NoteWords:
     """A text with no word is read as one empty word."""
-    remaining = word_spans(text, language)
-    found = list(islice(remaining, most_words)) or [(0, 0)]
-    spans, words = np.array(found, np.int32), [text[start:end] for start, end in found]
+    words, spans = first_words(text, language, most_words + 1)  # One more shows whether any are left out.
+    truncated = len(words) > most_words
+    words, spans = (words[:most_words], spans[:most_words]) if words else ([""], np.zeros((1, 2), np.int32))
     text = text[: spans[-1, 1]]
     sections = find_sections(text)
     section_starts = [section.start for section in sections]
@@ -114,7 +121,7 @@ def read(text: str, language: str, most_words: int) -> NoteWords:
         spans,
         np.cumsum(opens, dtype=np.int32) - 1,
         np.searchsorted([match.start() for match in PAUSE.finditer(text)], spans[:, 0]).astype(np.int32),
-        np.array([word.isupper() for word in words]),
+        np.fromiter(map(str.isupper, words), bool),
         [sections[place].heading for place in under],
-        any(remaining),
+        truncated,
     )
