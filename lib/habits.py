@@ -76,8 +76,8 @@ def _count_denied(corpus: Corpus) -> DeniedFindings:
 
 
 def denied_findings(corpus: Corpus) -> DeniedFindings:
-    """On notes evenly spaced to give about two million characters. A subject heading is not a finding."""
-    if corpus.language not in CUES or corpus.system.name == "mesh":
+    """On notes evenly spaced to give about two million characters."""
+    if corpus.language not in CUES or not corpus.system.is_about_patients:
         return DeniedFindings(0, 0)
 
     def write(folder: Path) -> None:

@@ -111,7 +111,7 @@ def _predict_together(
 
 def rules_notice(run: Run) -> str:
     """What a user should know of the rules with this run. Usually nothing."""
-    if run.system == "mesh":
+    if not SYSTEMS[run.system].is_about_patients:
         return ""
     if run.coder.preprocessor.language not in CUES:
         return "Denials are only recognised in English and Spanish, so a code may be assigned for what a note denies."

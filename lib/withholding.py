@@ -69,7 +69,7 @@ class Rules:
         Args:
             evidence: The spans of each label column that is above the threshold, best code first.
         """
-        if self.run.system == "mesh":  # An abstract that denies something is still about it.
+        if not self.system.is_about_patients:
             return {}
         note = Assertions(text, self.language) if self.language in CUES else None
         reasons: dict[int, str] = {}

@@ -32,6 +32,8 @@ def read_headings() -> Iterator[ListedCode]:
 
 
 class Mesh(TabledSystem):
+    is_about_patients = False  # An abstract that denies something is still about it.
+
     def ancestors(self, code: str) -> tuple[Node, Node, Node]:
         """Counted from the top, as in ICD. MeSH is so deep that few headings share their nearest parent."""
         from_top = [*self.branch(code)][::-1]

@@ -46,6 +46,7 @@ class CodeSystem(ABC):
 
     name: str
     given: Sequence[ListedCode] = ()  # The titles that a corpus brought with it.
+    is_about_patients = True  # If so, a code says that the patient has something, and a denial rules it out.
 
     @abstractmethod
     def normalise(self, code: str, kind: Kind | None = None) -> str:

@@ -31,9 +31,9 @@ ANSWER_ENDS = re.compile(r"[ \t]{0,20}(?:$|[\n.,;(|]|(?:[\w/]+ ){0,2}[\w/]+[:?])
 # Under "Pneumonia:" a plan is no other field, so the diagnosis is not left empty.
 NEXT_FIELD = re.compile(r"$|(?!plan|assess|impression|treat|trat|status)[\w /]{1,30}[:?]")
 # On a form, an option that is not ticked says nothing.
-EMPTY_BOX, BOX = r"(?:\[ ?\]|\( \)|☐)", r"(?:\[[ x]?\]|\([ x]\)|[☐☒☑])"
+EMPTY_BOX, TICKED_BOX = r"(?:\[ ?\]|\( \)|☐)", r"(?:\[[xX]\]|\([xX]\)|[☒☑])"
+ENDS_IN_BOX, OPTION = re.compile(rf"(?:{EMPTY_BOX}|{TICKED_BOX})\W*$"), r"[\w -]{0,30}"
 LAST_WORD = re.compile(r"\b\w+\W*$")
-ENDS_IN_BOX, OPTION = re.compile(rf"{BOX}\W*$"), r"[\w -]{0,30}"
 
 
 def _last(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:

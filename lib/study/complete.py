@@ -11,13 +11,12 @@ import numpy as np
 
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
-from data_prep.splits import patient_groups
 from lib.analysis.audit import estimates
 from lib.analysis.in_use import in_use
 from lib.runs import Run, official_report
 from lib.sources import stored_result
 from lib.study import executors
-from lib.study.intervals import interval_over_notes
+from lib.study.intervals import interval_over_notes, whole_and_without_each_group
 from lib.study.programme import CORPORA, EXPORTED, FIRST_SEEDS, IN_USE, PARTS
 from lib.study.stored import path_of, read_summary
 from lib.study.summaries import Summary
@@ -76,11 +75,9 @@ def current_corpus_keys() -> dict[str, dict[str, str]]:
 def official_intervals(run: Run, corpus: Corpus, split: str) -> dict[str, list[float]]:
     """The shared task's MAP and F1, each with a 95% interval over notes."""
     documents, scores = corpus.split(split), run.scores(split)
-    groups = patient_groups([document.patient_id for document in documents])
-    parts = [np.flatnonzero(groups != group) for group in (-1, *np.unique(groups))]
     reports = [
         official_report(corpus, [documents[row] for row in rows], run.labels, scores[rows], run.threshold)
-        for rows in parts
+        for rows in whole_and_without_each_group(documents)
     ]
     return {
         name: list(interval_over_notes(np.array([report[f"official_{name}"] for report in reports])))

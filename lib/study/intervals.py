@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from data_prep.corpus import Document
+from data_prep.splits import patient_groups
 from lib.metrics.report import Gold, full_report
 
 
@@ -21,6 +23,12 @@ def as_text(interval: Iterable[float]) -> str:
     if abs(difference) > 99:
         return f"{difference:+,.0f}"
     return f"{difference:+.3f}" + ("" if np.isnan(low) else f" ({low:+.3f} to {high:+.3f})")
+
+
+def whole_and_without_each_group(documents: Sequence[Document]) -> list[np.ndarray]:
+    """The rows that a run's replicates are scored on: all of them, and then all but each group of patients."""
+    groups = patient_groups([document.patient_id for document in documents])
+    return [np.arange(len(groups)), *(np.flatnonzero(groups != group) for group in np.unique(groups))]
 
 
 def leave_one_group_out(

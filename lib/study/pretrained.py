@@ -15,14 +15,13 @@ import pandas as pd
 
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
-from data_prep.splits import patient_groups
 from data_prep.storage import read_json
 from data_prep.text.preprocessor import preprocessor_for
 from lib.coders.pretrained.hub import OTHER_LANGUAGES
 from lib.metrics.ranking import gold_ranks, mean_average_precision
 from lib.recipes import coder_for, labels_for, model_class, settings_for, settled
 from lib.sources import stored_result
-from lib.study.intervals import as_text, interval_over_notes, paired_interval
+from lib.study.intervals import as_text, interval_over_notes, paired_interval, whole_and_without_each_group
 from lib.study.summaries import Summary
 from lib.training.hardware import device_name, instructions
 
@@ -78,8 +77,7 @@ def train(corpus: Corpus, settings: Any) -> dict[str, Any]:
     history = coder.fit(corpus, training, dev, None).history
     seconds, gold = time.process_time() - start, coder.labels.gold(corpus.split("dev"))
     ranks = gold_ranks(gold.widen(coder.score_notes(dev)), gold.present)
-    groups = patient_groups([note.patient_id for note in corpus.split("dev")])
-    parts = [np.flatnonzero(groups != group) for group in (-1, *np.unique(groups))]
+    parts = whole_and_without_each_group(corpus.split("dev"))
     return {
         "settings": settings.as_dict(),
         "model_version": model.version,

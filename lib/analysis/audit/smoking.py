@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from data_prep.corpus import Span
-from data_prep.text.assertions import Assertions
+from data_prep.text.assertions import EMPTY_BOX, ENDS_IN_BOX, TICKED_BOX, Assertions
 from data_prep.text.tidy import Tidied
 from lib.analysis.audit.cues import CUES, SmokingCues
 
@@ -12,11 +12,7 @@ Status = Literal["current", "past", "never", "unmentioned"]
 STATUSES: tuple[Status, ...] = ("current", "past", "never", "unmentioned")
 NEAR = 40  # Characters. Stopping that is further before a mention, or further into the next clause, is of other things.
 MOST_MENTIONS_IN_A_CLAUSE = 12
-EMPTY_BOX, TICKED_BOX, OPTION = (
-    r"(?:\[ ?\]|\( \)|☐)",
-    r"(?:\[[xX]\]|\([xX]\)|[☒☑])",
-    r"\b[\w-]{1,20}(?: smoker)?",
-)
+OPTION = r"\b[\w-]{1,20}(?: smoker)?"
 LINE_OF_OPTIONS = re.compile(rf"^.{{0,200}}(?:{EMPTY_BOX}|{TICKED_BOX}).{{0,200}}$", re.MULTILINE)
 LINE_STARTS = re.compile(r"(?:^|\n)[^\w+]*(?:hábito )?$", re.IGNORECASE)
 HEADING_ENDS = re.compile(r"(?: use| history| status)? *(?:\n|$)", re.IGNORECASE)
@@ -55,7 +51,7 @@ RANKED = [Reading("current", True), Reading("past", True), Reading("current", Fa
 
 def _only_ticked(line: re.Match[str]) -> str:
     """A form's line, with spaces in place of its boxes and of the options that are not ticked."""
-    boxes_follow = re.search(rf"(?:{EMPTY_BOX}|{TICKED_BOX})\W*$", line[0])
+    boxes_follow = ENDS_IN_BOX.search(line[0])
     empty = f"{OPTION} ?{EMPTY_BOX}" if boxes_follow else f"{EMPTY_BOX} ?{OPTION}"
     return re.sub(f"{empty}|{TICKED_BOX}", lambda match: " " * len(match[0]), line[0], flags=re.IGNORECASE)
 
