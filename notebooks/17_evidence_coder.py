@@ -346,9 +346,14 @@ with chapter.quoting():
 # - We also tried linking words by their vectors or by marked phrases, borrowing phrases from sibling codes,
 #   English titles beside the Spanish, DiscNet+RE's scores as a further fact, and a tagger of where a mention
 #   starts and ends. None added more than 0.003 of dev MAP, so none is kept.
+# - Three-fold cross-validation over train and dev found little more to gain from the judging. Longer training,
+#   stronger regularisation, a second pass over the codes, and guessing spans again from the model's own best
+#   hits added at most 0.002 of MAP or F1. Judging more hits added up to 0.004 of MAP, and boosted trees beside
+#   the networks up to 0.005. On MEDLINE's dev split, judging more hits and codes and learning from twice as many
+#   words gave 0.626 and 0.578. Each was tried with one seed, and we kept the faster design.
 # - It learns how to judge from at most 300,000 words of the training notes, though the lexicon and the counts
 #   use them all. Such limits keep it fast, at a price. On 2,500 long simulated notes, a design with wider
-#   ones took three times as long, and had 0.015 more of dev MAP and 0.03 more of micro-F1.
+#   ones took over three times as long, and had 0.015 more of dev MAP and 0.03 more of micro-F1.
 # - We have no labelled mentions on which to score the context rules. They take a suspected diagnosis as
 #   affirmed. And if a model's evidence is on the wrong words, they check the wrong words.
 # - A trained model holds phrases from its training notes. Keep it as private as they are.

@@ -22,7 +22,7 @@ def traits(note: NoteWords, hits: Hits, parts: np.ndarray) -> np.ndarray:
     """(H, traits) hashed pairs of a word near the hit and a part of its code."""
     words, anchors, own = numbers(note.stems), hits.places[:, :1], parts[:, hits.codes, None]
     window = note.in_passage(words, anchors + AROUND, anchors)
-    matched = ((anchors + AROUND)[:, :, None] == hits.places[:, None]).any(axis=2)
+    matched = (hits.places.T.copy()[:, :, None] == anchors + AROUND).any(axis=0)
     first, last = hits.places.min(axis=1, keepdims=True), hits.places.max(axis=1, keepdims=True)
     edges = [
         note.in_passage(words, places, anchors)

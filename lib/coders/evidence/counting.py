@@ -100,7 +100,8 @@ class Counting:
     def scores(self, note: NoteWords) -> np.ndarray:
         """(T,) rough chances. They can lie below 0 or above 1."""
         ids, weights = self.vocabulary.weighted(note)
-        return weights @ self.coefficients[ids].astype(np.float32) * self.scales + self.means
+        # Unlike `@`, this makes no copy of the coefficients as floats.
+        return np.einsum("v,vt->t", weights, self.coefficients[ids]) * self.scales + self.means
 
     def word_weights(self, note: NoteWords, column: int) -> np.ndarray:
         """(N,) what each word by itself adds to a label's score, where that is positive."""

@@ -25,7 +25,7 @@ class Features:
 
     @classmethod
     def of(cls, columns: Mapping[str, Any]) -> "Features":
-        return cls(tuple(columns), np.column_stack(list(columns.values())).astype(np.float32))
+        return cls(tuple(columns), np.array(list(columns.values()), np.float32).T.copy())
 
     @classmethod
     def stacked(cls, tables: Sequence["Features"]) -> "Features":

@@ -24,10 +24,11 @@ def numbers(texts: Sequence[str]) -> np.ndarray:
 def columns(groups: Sequence[np.ndarray]) -> np.ndarray:
     """(rows, traits) columns from groups of (rows, some) numbers. 0 stands for no trait, and stays 0."""
     hashes = np.hstack(groups)
-    kinds = np.arange(len(groups)).repeat([group.shape[1] for group in groups])
-    hashed = hashes * 101 + kinds
-    hashed -= hashed // SIZE * SIZE  # NumPy divides by one number much faster than it takes a remainder.
-    return hashed.astype(np.int32) * (hashes != 0)
+    has_trait = hashes != 0
+    hashes *= 101
+    hashes += np.arange(len(groups)).repeat([group.shape[1] for group in groups])
+    hashes -= hashes // SIZE * SIZE  # NumPy divides by one number much faster than it takes a remainder.
+    return hashes.astype(np.int32) * has_trait
 
 
 def fit_weights(table: np.ndarray, gold: np.ndarray, offsets: np.ndarray, rate: float) -> np.ndarray:

@@ -93,8 +93,9 @@ class _Linked:
     """
 
     def __init__(self, note: NoteWords, lexicon: Lexicon, speller: Speller, tags: np.ndarray) -> None:
-        stems, self.kinds = np.unique(note.stems, return_inverse=True)
-        links = speller.matrix(stems.tolist(), lexicon.links)
+        stems = {stem: kind for kind, stem in enumerate(dict.fromkeys(note.stems))}
+        self.kinds = np.fromiter(map(stems.get, note.stems), int)
+        links = speller.matrix(list(stems), lexicon.links)
         self.words, columns = np.unique(links.indices, return_inverse=True)
         self.column_of = np.full(len(speller.words), len(self.words))
         self.column_of[self.words] = np.arange(len(self.words))
@@ -158,15 +159,15 @@ def _lined_up(
     owners, total, largest = words.owners, words.total, words.largest
     columns = linked.column_of[lexicon.words[words.slots]]
     gains, losses = lexicon.gains[words.slots], lexicon.losses[words.slots]
-    around = anchors[:, None] + OFFSETS
-    window = around.clip(0, len(tags) - 1)
-    inside = (note.passages[window] == note.passages[anchors, None]) & (window == around)
-    # A row for each of the entries' words. NumPy reads a flat table several times as fast as one of rows and columns.
-    cells = (linked.kinds[window] * linked.strengths.shape[1]).repeat(words.lengths, axis=0)
-    cells += columns[:, None]
-    nearby = linked.strengths.take(cells) * (NEARNESS * inside).repeat(words.lengths, axis=0)
+    # The W words around each distinct anchor. Many hits share one.
+    centres, centre_of = np.unique(anchors, return_inverse=True)
+    window, inside = _window(note, centres)  # (W, centres)
+    # A row of W for each of the entries' words. NumPy reads a flat table faster than one of rows and columns.
+    rows = centre_of[owners]
+    cells = (linked.kinds[window.T] * linked.strengths.shape[1])[rows] + columns[:, None]
+    nearby = linked.strengths.take(cells) * (NEARNESS * inside.T)[rows]
     best = nearby.argmax(axis=1)
-    places, near = window[owners, best], nearby[np.arange(len(best)), best]
+    places, near = window[best, rows], nearby[np.arange(len(best)), best]
     same = (linked.strengths[linked.kinds[places], columns] == 1) & (near > 0)
     steps = np.diff(places, prepend=0) * (words.order > 0)
     placed = (near > 0) & (lexicon.weights[words.slots] > LEAST_PLACED)
@@ -193,46 +194,63 @@ def _lined_up(
         "share in order": (1 + total(same & (steps == 1))) / words.lengths,
         "steps back": total(placed & (steps < 0)),
         "anchor's repeats": np.bincount(linked.kinds)[linked.kinds[anchors]],
-        **_surroundings(note, table, window, inside, tags, telling),
+        **_surroundings(note, table, tags, telling),
     }
 
 
+def _window(note: NoteWords, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (W, anchors) places within reach of some words, and whether each is in its anchor's passage."""
+    around = OFFSETS[:, None] + anchors
+    window = around.clip(0, len(note.stems) - 1)
+    return window, (note.passages[window] == note.passages[anchors]) & (window == around)
+
+
 def _surroundings(
-    note: NoteWords,
-    places: np.ndarray,
-    window: np.ndarray,
-    in_passage: np.ndarray,
-    tags: np.ndarray,
-    telling: np.ndarray,
+    note: NoteWords, places: np.ndarray, tags: np.ndarray, telling: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """(H,) features of how a hit sits in the text: its gaps, and what the tagger makes of it and its neighbours."""
-    anchors, first, last = places[:, 0], places.min(axis=1), places.max(axis=1)
+    """(H,) features of how a hit sits in the text. They are worked out once for hits that rest on the same words."""
+    anchors = places[:, 0]
+    as_bits = np.bitwise_or.reduce(1 << (places - anchors[:, None] + REACH), axis=1)
+    _, distinct, copy_of = np.unique(
+        anchors.astype(np.int64) << len(OFFSETS) | as_bits, return_index=True, return_inverse=True
+    )
+    features = _of_words(note, places[distinct].T.copy(), tags, telling)
+    return {name: values[copy_of] for name, values in features.items()}
+
+
+def _of_words(
+    note: NoteWords, places: np.ndarray, tags: np.ndarray, telling: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each column of places: its gaps, and what the tagger makes of its words and their neighbours."""
+    anchors, first, last = places[0], places.min(axis=0), places.max(axis=0)
+    window, in_passage = _window(note, anchors)
     used = np.zeros(window.shape, bool)
-    used[np.arange(len(places))[:, None], places - anchors[:, None] + REACH] = True
-    count, chances = used.sum(axis=1), expit(tags)
-    between = (window >= first[:, None]) & (window <= last[:, None]) & in_passage
-    beside = (window >= first[:, None] - 3) & (window <= last[:, None] + 3) & ~between & in_passage
+    used[places - anchors + REACH, np.arange(len(anchors))] = True
+    count, chances = used.sum(axis=0), expit(tags)
+    around = chances[window]
+    between = (window >= first) & (window <= last) & in_passage
+    beside = (window >= first - 3) & (window <= last + 3) & ~between & in_passage
     same_clause = np.pad(np.diff(note.pauses) + np.diff(note.passages) == 0, 1)
     # The chance that a word of the window is still part of the same mention.
-    onward = np.where(between, 1, chances[window]) * in_passage
-    joined = np.hstack([onward[:, REACH::-1].cumprod(axis=1)[:, :0:-1], onward[:, REACH:].cumprod(axis=1)])
+    onward = np.where(between, 1, around) * in_passage
+    joined = np.vstack([onward[REACH::-1].cumprod(axis=0)[:0:-1], onward[REACH:].cumprod(axis=0)])
     unexplained = joined * ~used * telling[window]
     return {
         "words": count,
         "gaps": last - first + 1 - count,
         "pauses": note.pauses[last] - note.pauses[first],
         "anchor's tag": tags[anchors],
-        "mean tag": (used * tags[window]).sum(axis=1) / count,
-        "highest tag": tags[places].max(axis=1),
-        "lowest tag": tags[places].min(axis=1),
-        "tags between": (chances[window] * (between & ~used)).sum(axis=1),
-        "tags beside": (chances[window] * beside).sum(axis=1),
+        "mean tag": (used * tags[window]).sum(axis=0) / count,
+        "highest tag": tags[places].max(axis=0),
+        "lowest tag": tags[places].min(axis=0),
+        "tags between": (around * (between & ~used)).sum(axis=0),
+        "tags beside": (around * beside).sum(axis=0),
         "tag before": chances[first - 1] * same_clause[first],
         "tag after": chances[(last + 1) % len(tags)] * same_clause[last + 1],
-        "unexplained before": unexplained[:, :REACH].sum(axis=1),
-        "unexplained after": unexplained[:, REACH:].sum(axis=1),
-        "most unexplained": unexplained.max(axis=1),
-        "mention beyond": (joined * ~between).sum(axis=1),
+        "unexplained before": unexplained[:REACH].sum(axis=0),
+        "unexplained after": unexplained[REACH:].sum(axis=0),
+        "most unexplained": unexplained.max(axis=0),
+        "mention beyond": (joined * ~between).sum(axis=0),
         "capitals": note.capitals[anchors],
         "place in note": anchors / len(tags),
     }

@@ -6,10 +6,11 @@ from sklearn.linear_model import Ridge as Reference
 from lib.coders import ridge
 
 
-@pytest.mark.parametrize("most_exact", [3000, 0])
-def test_both_forms_are_scikit_learns_ridge_where_no_two_notes_share_a_rare_word(most_exact, monkeypatch):
+@pytest.mark.parametrize(("most_exact", "common_words"), [(3000, 12), (3000, 5), (0, 12)])
+def test_it_is_scikit_learns_ridge(most_exact, common_words, monkeypatch):
+    """The form for many notes is exact only if no two of them share a rare word, as with 12 common ones here."""
     monkeypatch.setattr(ridge, "MOST_EXACT_NOTES", most_exact)
-    monkeypatch.setattr(ridge, "COMMON_WORDS", 12)
+    monkeypatch.setattr(ridge, "COMMON_WORDS", common_words)
     monkeypatch.setattr(ridge, "CODES_AT_ONCE", 2)
     generator = np.random.default_rng(0)
     common = generator.random((40, 12)) * (generator.random((40, 12)) < 0.5)

@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 from data_prep.codes import Icd10, IcdO
 from data_prep.codes.retitled import with_titles
 from data_prep.codes.system import ListedCode
+from lib.coders.evidence.features import Features
 from lib.coders.evidence.lexicon import Sources, fit_lexicon
 from lib.coders.evidence.links import Speller, abbreviations
-from lib.coders.evidence.matching import Breadth, best_of_each, find_hits
+from lib.coders.evidence.matching import REACH, Breadth, _surroundings, best_of_each, find_hits
 from lib.coders.evidence.mining import with_mined_marks
-from lib.coders.evidence.words import LONGEST_PASSAGE, Example, phrase, read
+from lib.coders.evidence.ranker import Ranker
+from lib.coders.evidence.words import LONGEST_PASSAGE, Example, first_words, phrase, read
 
 
 def words(text):
@@ -74,6 +76,27 @@ def test_a_marked_phrase_is_found_and_a_title_has_a_record_of_where_it_was_right
     hits = find_hits(note, lexicon, speller, np.zeros(5, np.float32), Breadth())
     best = hits.only(hits.features["naive odds"].argmax())
     assert best.codes == 0 and set(best.places) == {4} and 2 not in hits.codes
+
+
+@given(st.lists(st.tuples(st.integers(0, 39), st.integers(-REACH, REACH), st.integers(-2, 2)), min_size=1))
+def test_a_hits_surroundings_do_not_depend_on_the_other_hits(hits):
+    note = read("No fever, but a dry cough. Pain in the KNEE " * 4, "en", 99)
+    tags, telling = np.random.default_rng(0).normal(size=(2, 40)).astype(np.float32)
+    places = np.array([[anchor, anchor + far, anchor + near] for anchor, far, near in hits]).clip(0, 39)
+    together = Features.of(_surroundings(note, places, tags, telling))
+    alone = Features.stacked([Features.of(_surroundings(note, row[None], tags, telling)) for row in places])
+    np.testing.assert_allclose(together.values, alone.values, atol=1e-5)
+    assert together["words"].tolist() == [len(set(row)) for row in places.tolist()]
+
+
+def test_a_word_goes_on_past_its_plain_letters():
+    text = f"cafe\u0301 niño T2N0 {'a' * 61}"
+    assert first_words(text, "en", 99)[0] == ["cafe\u0301", "niño", "T", "2", "N", "0", "a" * 60, "a"]
+
+
+def test_outliers_are_pulled_in_by_asinh():
+    values = np.array([[-1e6], [-3], [0], [1e-3], [40]], np.float32)
+    np.testing.assert_allclose(Ranker(("x",), 1).squashed(values), np.arcsinh(values), rtol=1e-6, atol=1e-6)
 
 
 def test_mining_finds_the_phrase_that_goes_with_a_code_and_none_for_chance():
