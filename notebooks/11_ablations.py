@@ -151,6 +151,22 @@ chapter.stored_table("codiesp-d", "falis-levels", COLUMNS)
 chapter.stored_table("codiesp-d", "filters", COLUMNS)
 
 # %% [markdown]
+# ### DiscNet's paper, or its code?
+#
+# DiscNet's published scores come from code that [differs from the
+# paper](../book/baselines.md#discnet-as-released). We built the paper's version, so we should check that we
+# have not left out what made it work. Each middle row takes one kind of difference from the code, and the last row
+# takes them together. All rows keep our batch size, learning rate and starting biases, which suit so few
+# notes. CodiEsp has so few headings that each gets a type of its own, so the second row repeats the first.
+#
+# The code also assigns codes by another rule, which we call *two levels*. It gives a code at a chance of
+# 0.30, or of only 0.08 if the code is rare. The paper's baselines need a chance of 0.5 for every code.
+
+# %%
+by_rule = [f"{score} at {rule}" for score in ("Macro-F1", "Micro-F1") for rule in ("0.5", "two levels")]
+chapter.stored_table("codiesp-d", "discnet-released", [*COLUMNS, *by_rule])
+
+# %% [markdown]
 # ### This copy's corpus
 
 # %%
@@ -191,6 +207,12 @@ chapter.study_table(
 # on Cantemist**, as the control would lead you to expect of a BiGRU. On CodiEsp a fourth level of the tree
 # adds nothing that we could measure, and the encoder with fewer filters ranks codes a little better.
 #
+# **DiscNet as released scores about the same as DiscNet as described, but its rule for assigning codes
+# matters.** On CodiEsp, two levels in place of 0.5 add about 0.03 of macro-F1 to the very same predictions,
+# and take about 0.12 from micro-F1. That gain is as large as DiscNet's published lead over its baselines. It
+# may be another size on MIMIC-III, where fewer codes are rare, but it shows why two models must be compared
+# under one rule.
+#
 # ## Limits
 #
 # - All rows of a table share one [recipe](../book/notation.md#recipe). A part might do better with settings
@@ -198,13 +220,14 @@ chapter.study_table(
 # - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
 #   for that.
 # - A control checks our code, and is no evidence about real notes. Those of the gate and of reading by
-#   sentence have the default recipe, where the others have `small`, and so far seven of their eight seeds.
+#   sentence have the default recipe, where the others have `small`.
 # - We planned the other controls with three seeds, which left the intervals for titles and ancestors touching
 #   zero. Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's
 #   had failed. So those three passes had a second chance.
 # - On the clinical cases, the reward opens [nearly every gate](12_gate_norms.ipynb), so the rows for $\tau$
 #   hardly differ from open gates.
-# - The stored study has DiscNet only as its paper describes it, and not as its code was released.
+# - DiscNet's paper also compares notes cut at 2,500 tokens with notes cut at 4,000. We can't, because no
+#   CodiEsp case is that long, and only one of Cantemist's.
 #
 # ## Exercises
 #

@@ -34,14 +34,13 @@ show_text = False  # True shows the text of private notes.
 # %% tags=["remove-input"]
 from dataclasses import replace
 
+from lib import plots
 from lib.book.chapter import Chapter
 from lib.book.questions import show_question
 from lib.study.findings import (
     IDEAS_ALT,
     IDEAS_CAPTION,
     SIZES_ALT,
-    ideas_figure,
-    progress,
     runs_so_far,
     sizes_figure,
 )
@@ -99,8 +98,8 @@ chapter.source(verdict, folded=True)
 
 # %% tags=["remove-input"]
 card = scorecard()
-chapter.say(f"{progress(card)} {runs_so_far(card)}")
-chapter.figure(ideas_figure(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE and Cantemist")
+chapter.say(runs_so_far(card))
+chapter.figure(plots.effects(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE and Cantemist")
 
 # %% [markdown]
 # Each question now gets its own section. Under its figure are two further numbers, which decide nothing. One

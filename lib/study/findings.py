@@ -37,8 +37,6 @@ SIZES_ALT = "The gains from titles and from ancestors' heads, at three sizes of 
 
 def in_words(row: pd.Series) -> str:
     """A row of the scorecard as sentences."""
-    if pd.isna(row["Ours"]):
-        return f"This is **not run yet**. It will be decided on {row['Corpus']}."
     sentences = [
         f"The verdict is **{row['Verdict']}**.",
         f"On {row['Corpus']} the gain is {as_text(row[['Ours', 'Low', 'High']])},",
@@ -53,7 +51,7 @@ def in_words(row: pd.Series) -> str:
 
 def runs_so_far(card: pd.DataFrame) -> str:
     """A sentence if some of the card's verdicts rest on fewer runs than were planned, and otherwise nothing."""
-    short = card[card["Ours"].notna() & (card["Runs"] < card["Planned runs"])]
+    short = card[card["Runs"] < card["Planned runs"]]
     if short.empty:
         return ""
     fewest = short.loc[short["Runs"].idxmin()]
@@ -64,9 +62,9 @@ def runs_so_far(card: pd.DataFrame) -> str:
 
 
 def on_map(key: str) -> str:
-    """The same comparison by a steadier score. Nothing, if it is not run yet."""
+    """The same comparison by a steadier score."""
     found = answer(replace(QUESTIONS[key], measure="map"), level=0.95)
-    return f"In MAP the gain is {as_text(found.gain)}, with a 95% interval." if found.rival else ""
+    return f"In MAP the gain is {as_text(found.gain)}, with a 95% interval."
 
 
 def first_look(key: str) -> str:
@@ -77,21 +75,11 @@ def first_look(key: str) -> str:
 
 def listed_answers(*keys: str) -> str:
     """Some questions as a Markdown list, each linked to its place in the scorecard."""
-    card, lines = scorecard(*keys), []
-    for key, row in card.iterrows():
-        line = f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}"
-        lines.append(f"{line} {first_look(str(key))}" if pd.isna(row["Ours"]) else line)
+    card = scorecard(*keys)
+    lines = [
+        f"- [{row['Question']}](19_scorecard.ipynb#{key}) {in_words(row)}" for key, row in card.iterrows()
+    ]
     return "\n".join([*lines, "", runs_so_far(card)]).rstrip()
-
-
-def progress(card: pd.DataFrame) -> str:
-    waiting = card["Question"][card["Ours"].isna()]
-    sentence = f"The study asks {len(card)} questions, and has runs for {len(card) - len(waiting)} of them."
-    return " ".join([sentence, *(f"Still to be run is: *{question}*" for question in waiting)])
-
-
-def ideas_figure(card: pd.DataFrame) -> Figure:
-    return plots.effects(card.dropna(subset="Ours"))
 
 
 def sizes_figure(card: pd.DataFrame) -> Figure:
@@ -130,7 +118,7 @@ def summary(card: pd.DataFrame) -> str:
         "**The whole of DiscNet, with titles, beats five earlier networks**, which are called its *baselines*. "
         "The whole of Ontological Attention scored well above its own baseline, but its runs differed too much "
         "for a verdict. Of all these networks, only DiscNet ranked codes as well as a model that just counts words.",
-        f"{progress(card)} More runs are planned for most of the verdicts above, so those can still change.",
+        "More runs are planned for most of the verdicts above, so those can still change.",
         "**To code your own notes, use our `evidence` model**, which looks up the codes' titles in a note and learns "
         "which matches to believe. A contest on real Spanish cases used another score, *MAP*, for putting the right "
         f"codes first. Our model gets {marked:.3f} out of 1, and the best published score that we could confirm is "
@@ -154,7 +142,7 @@ def readme(card: pd.DataFrame) -> str:
         "[MEDLINE, CodiEsp and Cantemist](../reference/bibliography.md), and none of their text or gold codes is here.",
         f"![{IDEAS_ALT}](ideas.png)",
         "## The questions",
-        f"{progress(card)} A gain is in macro-F1, and its interval is corrected for the number of questions.",
+        f"A gain is in macro-F1, and its interval is corrected for there being {len(card)} questions.",
         re.sub(r"\[(.*?)\]\(.*?\)", r"**\1**", listed_answers()),
         f"![{SIZES_ALT}](sizes.png)",
         "## Tables",
@@ -194,7 +182,7 @@ def write_findings() -> None:
             stored_result(f"{folder}/{file_name}").write_text(text, encoding="utf-8")
     plots.use_book_style()
     figures = {
-        "ideas": ideas_figure(card),
+        "ideas": plots.effects(card),
         "sizes": sizes_figure(card),
         "benchmark": benchmark_figure("codiesp-d"),
     }

@@ -125,7 +125,9 @@ STORED = (
     _in_bfloat16("cantemist", ["benchmark"], 5, PAPERS),
     _in_bfloat16("cantemist", ["benchmark"], 3, ["caml", *COUNTING]),
     _in_bfloat16("cantemist", ["sections"], 5),
+    Part("codiesp-d", ["discnet-released"], 3, recipe=500),
     _in_bfloat16("simulated", ["controls"], 8),
+    Part("simulated", ["discnet-controls"], 8, recipe=700),
     *(Part(folder, ["evidence"], 1) for folder in ("codiesp-d", "codiesp-p", "cantemist")),
     Part("codiesp-d", ["evidence-parts"], 1),
 )
@@ -134,9 +136,6 @@ TO_RUN = (
     _on_medline("medline", ["titles"], 3, FURTHER),
     Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     Part("codiesp-d-folds", ["benchmark"], FOLDS, (*PAPERS, *CHECKED, *COUNTING), recipe=800),
-    Part("codiesp-d", ["discnet-released"], 3, recipe=500),
-    Part("codiesp-d", ["discnet-2"], 3, ["discnet-re"], recipe=500),
-    Part("simulated", ["discnet-controls"], 8, recipe=700),
 )
 PARTS = (*STORED, *TO_RUN)
 

@@ -46,8 +46,6 @@ def answer(claim: Claim, level: float = LEVEL) -> Answer:
     """With several rivals the intervals are wider still, because any one of them could decide the verdict."""
     runs = min(len(stored_runs(claim.folder, row)) for row in (claim.first, *claim.others))
     planned = planned_row(claim.folder, claim.first)[0].seeds
-    if runs < 2:
-        return Answer(Interval(np.nan, np.nan, np.nan), "", "not run yet", np.nan, runs, planned)
     level = 1 - (1 - level) / len(claim.others)
     rival = min(claim.others, key=lambda other: _gain(claim, other, level).low)
     gain = _gain(claim, rival, level)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lib.study.intervals import Interval
 
-Verdict = Literal["confirmed", "smaller than published", "reversed", "too small to see", "not run yet"]
+Verdict = Literal["confirmed", "smaller than published", "reversed", "too small to see"]
 
 
 @dataclass(frozen=True)

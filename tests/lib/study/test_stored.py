@@ -65,7 +65,7 @@ def test_a_difference_is_between_the_scores_of_its_own_split():
 
 def test_the_generated_pages_are_current():
     card = scorecard()
-    assert card["Low"].notna().equals(card["Verdict"] != "not run yet")
+    assert card[["Ours", "Low", "High"]].notna().all(axis=None)
     for name, text in findings.texts(card).items():
         assert stored_result(name).read_text(encoding="utf-8") == text, "run `make study`"
     assert findings.summary(card) in (ROOT / "README.md").read_text(encoding="utf-8")
@@ -102,7 +102,7 @@ def test_the_verdicts_that_the_chapters_put_into_words():
     assert all(gains_by_size(key)["difference"].is_monotonic_increasing for key in findings.BY_SIZE)
     checks = controls()
     assert list(checks.index[checks["Control"] == "passed"]) == ["Sections in CAML", "Titles", "Ancestors"]
-    assert list(checks["Seeds"]) == [8, 8, 8, 8, 7, 7] and checks["Dial up"]["Sentences"].count("-") == 3
+    assert list(checks["Seeds"]) == [8] * 6 and checks["Dial up"]["Sentences"].count("-") == 3
 
 
 def test_omikuji_was_scored_on_the_studys_corpus_and_lies_where_the_benchmark_chapter_says():
