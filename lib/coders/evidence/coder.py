@@ -123,6 +123,7 @@ class EvidenceCoder(Coder):
         for fold in progress(np.unique(folds[judged]), "Folds") if folds.any() else ():
             known, others = np.flatnonzero(folds != fold), np.flatnonzero(judged & (folds == fold))
             finder = teacher.finder(teacher.marked(known.tolist()))
+            finder.speller.look_up(stem for place in others for stem in notes[place].reading.stems)
             found |= {place: finder.hits(notes[place].reading) for place in others.tolist()}
             if counter:
                 counted += [(*of_note, finder) for of_note in counter.as_if_new(known, others)]
@@ -167,6 +168,7 @@ class EvidenceCoder(Coder):
         return scores
 
     def score_notes(self, notes: Encoded, precision: str = "float32") -> np.ndarray:
+        self.finder.speller.look_up(stem for note in _as_read(notes) for stem in note.reading.stems)
         return self.scores_from([self.judgement(note) for note in progress(notes, "Hits")])
 
     def _hits_of(self, note: EncodedNote, column: int) -> list[tuple[np.ndarray, float]]:

@@ -43,8 +43,8 @@ class Speller:
         lengths = np.sqrt(counts.power(2).sum(axis=1) + unknown * np.median(self._trigrams.idf_) ** 2)
         return csr_array(counts / lengths.clip(min=1)[:, None], dtype=np.float32)
 
-    def rows(self, stems: Sequence[str]) -> list[dict[int, float]]:
-        """For each stem, the known words that are spelt like it, with their cosines."""
+    def look_up(self, stems: Iterable[str]) -> None:
+        """Work out the rows of stems that are new. Many at once take far less time than a few for each note."""
         new = [stem for stem in dict.fromkeys(stems) if stem not in self._rows]
         for first in range(0, len(new), 2000):
             part = new[first : first + 2000]
@@ -55,6 +55,10 @@ class Speller:
                 words, strengths = alike.indices[start:end], RESPELT * alike.data[start:end]
                 row = dict(zip(words.tolist(), strengths.tolist(), strict=True))
                 self._rows[form] = row | ({self.ids[form]: 1.0} if form in self.ids else {})
+
+    def rows(self, stems: Sequence[str]) -> list[dict[int, float]]:
+        """For each stem, the known words that are spelt like it, with their cosines."""
+        self.look_up(stems)
         return [self._rows[stem] for stem in stems]
 
     def matrix(self, stems: Sequence[str], links: Links) -> csr_array:
