@@ -104,8 +104,9 @@ chapter.table(
 #
 # On [MEDLINE](../book/notation.md#medline) the models need none of our shortcuts, so [Reconciled
 # Embedding](09_reconciled_embedding.ipynb) runs as its paper describes it. These abstracts have no sections,
-# so RE stands on a plain BiGRU. The last row has the gate's [reward](19_scorecard.ipynb#reward), and *tau* is
-# the setting that keeps it for the rarest codes. The last two columns are the macro-F1 of the frequent and of
+# so RE stands on a plain BiGRU. Three rows have the gate's [reward](19_scorecard.ipynb#reward), and *tau* is
+# the setting that keeps it for the rarest codes. The last row has no titles, but reads each word's dictionary
+# form, or [lemma](../book/notation.md#lemma), as DiscNet's paper does and its baselines do not. The last two columns are the macro-F1 of the frequent and of
 # the rare codes alone.
 
 # %%
@@ -194,7 +195,8 @@ chapter.study_table(
 # multiply the rare codes' macro-F1 several times. But that starts near zero, and in points of the score the
 # frequent codes gain more, so titles are not a help for rare codes alone. The machinery round the titles adds
 # little. Holding [the gates](19_scorecard.ipynb#gate) open, or adding [the
-# reward](19_scorecard.ipynb#reward), hardly moves MAP on either corpus.
+# reward](19_scorecard.ipynb#reward), hardly moves MAP on either corpus. Lemmas, which only DiscNet's family
+# reads in the papers, add at most 0.01 of MAP on MEDLINE, far less than titles.
 #
 # **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, but we can't credit the tree.** On both
 # corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of that gain, and [a random
