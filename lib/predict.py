@@ -52,7 +52,9 @@ def _above_threshold(
     run: Run, text: str, note: EncodedNote, logits: np.ndarray
 ) -> tuple[int | None, list[str]]:
     """How many codes could be assigned, or None for a note with no words; and the note's notices."""
-    letters_before = np.strings.isalpha(np.array([f" {text} "]).view("U1")).cumsum()
+    # The space in front makes this a count of the letters before each place. The last keeps a final NUL in place.
+    characters = np.array([f" {text[: note.spans.max(initial=0)]} "]).view("U1")
+    letters_before = np.strings.isalpha(characters).cumsum()
     words = letters_before[note.spans[:, 1]] > letters_before[note.spans[:, 0]]
     if not words.any():
         return None, ["The note has no words."]

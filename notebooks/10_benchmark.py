@@ -107,7 +107,7 @@ chapter.stored_table("codiesp-d", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 # rare codes, they keep the epoch with the best macro-F1 on dev. For frequent ones, they keep the epoch with the
 # best micro-F1, and switch [class weights](07_ontological_attention.ipynb) off. We repeat both on CodiEsp-D,
 # with the same tokens for all three models, and train each until its dev score stops rising.
-# [P@8](../book/notation.md#precision-at-k) is the share of a note's first eight codes that are right.
+# [P@8](../book/notation.md#pk) is the share of a note's first eight codes that are right.
 
 # %%
 for name in ("falis-2", "falis-3"):

@@ -20,7 +20,7 @@ def rivalries(hits: Hits, logits: np.ndarray, ancestors: np.ndarray) -> tuple[Co
     """
     covers = incidence(hits.places, hits.places.max() + 1)  # (H, words): which words each hit rests on.
     shared = (covers @ covers.T).astype(np.int8).toarray()  # (H, H) words in common.
-    sizes = shared.diagonal().copy()
+    sizes = shared.diagonal().copy()  # (H,) words of each hit.
     other = hits.codes[:, None] != hits.codes
     overlaps, within, around = (
         other & (shared > 0),
@@ -32,7 +32,7 @@ def rivalries(hits: Hits, logits: np.ndarray, ancestors: np.ndarray) -> tuple[Co
     )
 
     def strongest(related: np.ndarray) -> np.ndarray:
-        first = related.argmax(axis=1)
+        first = related.argmax(axis=1)  # The hits are in falling order, so the first is the strongest.
         return np.where(related[np.arange(len(first)), first], logits[first], NONE)
 
     here = {
