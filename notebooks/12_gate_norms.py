@@ -68,8 +68,9 @@ chapter.source(gate_norms, rarity_correlation)
 # ### A large real corpus
 #
 # Here is RE on [MEDLINE](../book/notation.md#medline), just as its paper describes it. One variant has no
-# reward for open gates, and that is the one that tests the claim. The other has the reward, which pushes rare
-# codes' gates open by design.
+# reward for open gates, and that is the one that tests the claim. The others have the reward, which pushes
+# rare codes' gates open by design, at three values of $\tau$. Those of 100 and 5000 have one seed each, and so
+# no band.
 
 
 # %% tags=["remove-input"]
@@ -173,6 +174,9 @@ chapter.say(
 # codes with hundreds of notes shut their gates further than the rest. Among all the others, which are most
 # codes, rarity makes almost no difference, so the correlation is small, and three seeds can't tell it from
 # zero. On the small corpus the gates hardly move from where they started.
+#
+# With the reward, a smaller $\tau$ opens the gates further, and the rare codes' most. Yet MAP is [about the
+# same](11_ablations.ipynb) at all three values.
 #
 # So the model does learn that its commonest codes need less of their titles. Whether that does any good is
 # another matter, and [we could not measure a gain from the gate](19_scorecard.ipynb#gate).

@@ -121,6 +121,7 @@ STORED = (
     _in_bfloat16("codiesp-d", ["reconciled", "falis-levels"], 5),
     replace(_in_bfloat16("codiesp-d", ["falis-4"], 5), labels=[*ASKED, "With label regularisation"]),
     Part("codiesp-d", ["filters"], 5),
+    Part("codiesp-d", ["falis-2", "falis-3"], 3, recipe=500),
     _in_bfloat16("cantemist", ["benchmark"], 5, PAPERS),
     _in_bfloat16("cantemist", ["benchmark"], 3, ["caml", *COUNTING]),
     _in_bfloat16("cantemist", ["sections"], 5),
@@ -133,7 +134,6 @@ STORED = (
 # These are planned or only partly run, and the book says so where one of them is needed.
 TO_RUN = (
     _on_medline("medline", ["titles"], 3, FURTHER),
-    Part("codiesp-d", ["falis-2", "falis-3"], 3, recipe=500),
     Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     Part("codiesp-d-folds", ["benchmark"], FOLDS, (*PAPERS, *CHECKED, *COUNTING), recipe=800),
 )
