@@ -63,7 +63,9 @@ class Results:
         rows = self.differences
         rows = rows[rows["Metric"].isin(("MAP", "Macro-F1")) | rows["Less"].str.startswith("its own")]
         cells = rows.assign(
-            Text=[as_text(interval) for interval in rows[["Difference", "Low", "High"]].to_numpy()]
+            # So that both kinds of F1 share a row.
+            Less=rows["Less"].str.replace(r"^its own \S+", "itself", regex=True),
+            Text=[as_text(interval) for interval in rows[["Difference", "Low", "High"]].to_numpy()],
         )
         table = cells.pivot_table("Text", ["Model", "Less"], "Metric", aggfunc="first", sort=False)
         return table.fillna("").reset_index().rename(columns={"Less": "Compared with"})
