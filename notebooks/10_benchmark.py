@@ -103,10 +103,10 @@ chapter.stored_table("codiesp-d", "benchmark", ["MAP", "Micro-F1", "Macro-F1"])
 # %% [markdown]
 # ### Falis's two benchmarks
 #
-# Falis et al. compare their model with two baselines twice, because training can aim at either kind of F1. For
-# rare codes, they keep the epoch with the best macro-F1 on dev. For frequent ones, they keep the epoch with the
-# best micro-F1, and switch [class weights](07_ontological_attention.ipynb) off. We repeat both on CodiEsp-D,
-# with the same tokens for all three models, and train each until its dev score stops rising.
+# Falis et al. compare their model with two baselines twice, because training can aim at either kind of F1.
+# For rare codes, they keep the epoch with the best macro-F1 on dev. For frequent ones, they keep the epoch
+# with the best micro-F1, and switch [class weights](07_ontological_attention.ipynb) off. We repeat both on
+# CodiEsp-D, with the same tokens for all three models, and train each until its dev score stops rising.
 # [P@8](../book/notation.md#pk) is the share of a note's first eight codes that are right.
 
 # %%
@@ -173,12 +173,12 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 # [plain BiGRU](11_ablations.ipynb), which is not in the table, scores higher. On Cantemist the three networks
 # come in the same order, and CAML does about as well as counting words.
 #
-# The main tables of CodiEsp-D and Cantemist leave two things unequal, which the limits name. So they are only a first look, and the
-# verdicts rest on MEDLINE.
+# The main tables of CodiEsp-D and Cantemist leave two things unequal, which the limits name. So they are only
+# a first look, and the verdicts rest on MEDLINE.
 #
 # **In Falis's two benchmarks, Ontological Attention ranks codes better than CAML, but is not the best in
 # macro-F1.** There we could not tell it from CAML, and the MVC-RLDA-style model, which uses titles, is well
-# ahead of both. Aiming at micro-F1 did not raise its P@8, as it did in the paper.
+# ahead of both. Aiming at micro-F1 did not raise Ontological Attention's P@8, though it did in the paper.
 #
 # **On MEDLINE, [DiscNet](19_scorecard.ipynb#discnet) with Reconciled Embedding is the only network that keeps up
 # with counting words.** It is about level with TF-IDF in MAP, and above it in macro-F1. No other network reaches
@@ -187,9 +187,10 @@ chapter.study_table("discnet-2", "falis-2", "falis-3")
 #
 # ## Limits
 #
-# - In the main tables of CodiEsp and Cantemist, each model reads its own paper's [tokens](../book/notation.md#token). Only
-#   DiscNet's family reads [lemmas](../book/notation.md#lemma), so some of its lead may come from that. In
-#   English they [add little](11_ablations.ipynb), but Spanish words have many more forms.
+# - In the main tables of CodiEsp and Cantemist, each model reads its own paper's
+#   [tokens](../book/notation.md#token). Only DiscNet's family reads [lemmas](../book/notation.md#lemma), so
+#   some of its lead may come from that. In English they [add little](11_ablations.ipynb), but Spanish words
+#   have many more forms.
 # - Those runs were stopped after fifteen epochs at most. LAAT, MVC and ISD were still improving then, and
 #   DiscNet was not.
 # - On MEDLINE the networks had no tries of their own. They share a learning rate that we chose with the two

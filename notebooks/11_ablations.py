@@ -106,8 +106,8 @@ chapter.table(
 # Embedding](09_reconciled_embedding.ipynb) runs as its paper describes it. These abstracts have no sections,
 # so RE stands on a plain BiGRU. Three rows have the gate's [reward](19_scorecard.ipynb#reward), and *tau* is
 # the setting that keeps it for the rarest codes. The last row has no titles, but reads each word's dictionary
-# form, or [lemma](../book/notation.md#lemma), as DiscNet's paper does and its baselines do not. The last two columns are the macro-F1 of the frequent and of
-# the rare codes alone.
+# form, or [lemma](../book/notation.md#lemma), as DiscNet's paper does and its baselines do not. The last two
+# columns are the macro-F1 of the frequent and of the rare codes alone.
 
 # %%
 chapter.stored_table("medline", "titles", ["MAP", "Macro-F1", "Frequent", "Rare"])
