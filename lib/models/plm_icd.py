@@ -101,7 +101,7 @@ class PlmIcd(PretrainedModel):
             states = self.settings.state_norm * functional.normalize(states, dim=-1)
         states = dropout(states, self.settings.embedding_dropout, self.training)
         if reach:
-            states = states + functional.avg_pool2d(states, (2 * reach + 1, 1), stride=1, padding=(reach, 0))
+            states = states + functional.avg_pool1d(states.mT, 2 * reach + 1, stride=1, padding=reach).mT
         return states
 
     def node_vectors(self, nodes: Codes) -> Sequence[Tensor]:
