@@ -6,6 +6,9 @@ JOBS ?= 1
 PYTHONS := $(or $(PYTHON),python3 python3.14)
 SUITS := -c 'import sys, ensurepip; sys.exit(sys.version_info[:2] != (3, 14))' 2>/dev/null
 BIN := .venv/bin
+# A process for each core, and a file's tests in one process, because they share what they train. Threads that
+# wait for work must sleep, or they would take the other processes' cores.
+PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile
 LAB_SETTINGS := .venv/share/jupyter/lab/settings
 NOTEBOOKS := $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
 
@@ -23,12 +26,12 @@ test: notebooks
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: test test-slow
 
 test-slow: notebooks
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 # It serves the whole checkout, because the notebooks link to the book's pages, and it shows those as pages.
 lab: notebooks
