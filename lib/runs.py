@@ -220,6 +220,11 @@ def run_key(corpus_key: str, settings: Settings) -> str:
     return digest(corpus_key, settings.as_dict(), model_class(settings.model).version, VERSION)
 
 
+def checkpoint_of(corpus: Corpus, settings: Settings) -> Path:
+    """Where an unfinished run keeps its last epoch."""
+    return cache_folder("checkpoints") / f"{run_key(corpus.key, settings)}.safetensors"
+
+
 def _is_whole(folder: Path) -> bool:
     try:
         Run(folder).check_files()
@@ -235,8 +240,7 @@ def _opened(folder: Path, settings: Settings) -> Run:
 def cached_run(corpus: Corpus, settings: Settings) -> Run:
     """The run for these settings and data, trained now unless it is in the cache. A killed run resumes."""
     settings = settled(corpus, settings)
-    key = run_key(corpus.key, settings)
-    checkpoint = cache_folder("checkpoints") / f"{key}.safetensors"
+    key, checkpoint = run_key(corpus.key, settings), checkpoint_of(corpus, settings)
     folder = cached("runs", key, lambda draft: _write_run(corpus, settings, draft, checkpoint), _is_whole)
     checkpoint.unlink(missing_ok=True)
     return _opened(folder, settings)
