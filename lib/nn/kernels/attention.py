@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from lib.nn.inputs import is_padding, rounded_up
 from lib.nn.kernels.gradients import draw_gradients, drawn_weights, sampling_for
-from lib.nn.kernels.products import add_product, product, products, size_step
+from lib.nn.kernels.products import add_product, product, products, size_step, token_step
 
 BLOCK_SCORES = 1 << 21  # As many scores as stay in the processor's cache.
 KEPT_SCORES = 1 << 23  # A batch with no more than these keeps its weights for the backward pass.
@@ -67,14 +67,14 @@ class _BlockedAttention(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, queries: Tensor, keys: Tensor, values: Tensor, lengths: np.ndarray) -> Tensor:
-        size, step = len(queries), size_step(queries.dtype)
+        size = len(queries)
         context.sampling = sampling_for(size)
         keep = any(context.needs_input_grad) and not context.sampling and size * lengths.sum() <= KEPT_SCORES
         softmax, kept = _Softmax(queries, keys), []
         pooled = values.new_empty(len(keys), size, values.shape[-1])
         totals = values.new_empty(len(keys), size, 1)
         for note, length in enumerate(lengths.tolist()):
-            tokens = rounded_up(length, step)
+            tokens = rounded_up(length, token_step(keys.dtype))
             own_keys, own_values = keys[note, :tokens], values[note, :tokens]
             for codes in _blocks(size, tokens):
                 powers, block = softmax.powers(codes, own_keys, length), pooled[note, codes]
@@ -96,10 +96,10 @@ class _BlockedAttention(torch.autograd.Function):
         d_queries, d_keys = torch.zeros_like(queries, dtype=exact), torch.zeros_like(keys, dtype=exact)
         # In most models the keys are the values, and one gradient does for both.
         d_values = d_keys if context.same else torch.zeros_like(values, dtype=exact)
-        for note, codes in _notes_and_blocks(len(queries), context.lengths, step):
+        for note, codes in _notes_and_blocks(len(queries), context.lengths, token_step(keys.dtype)):
             upstream = d_pooled[note, codes]
             length, count = int(context.lengths[note]), len(upstream)
-            tokens = rounded_up(length, step)
+            tokens = rounded_up(length, token_step(keys.dtype))
             own_keys, own_values = keys[note, :tokens], values[note, :tokens]
             upstream = upstream / totals[note, codes]  # The division that the softmax left.
             mean_gradient = _in_steps((upstream * pooled[note, codes]).sum(dim=1, keepdim=True), step)
@@ -126,7 +126,7 @@ def _backward_of_drawn(context: Any, d_pooled: Tensor) -> tuple[Tensor, Tensor, 
     at_once = max(1, DRAWN_SCORES // (codes.shape[1] * keys.shape[1]))
     for first in range(0, len(keys), at_once):
         notes = slice(first, first + at_once)
-        tokens = slice(rounded_up(context.lengths[notes].max(), size_step(keys.dtype)))
+        tokens = slice(rounded_up(context.lengths[notes].max(), token_step(keys.dtype)))
         own_keys, own_values = keys[notes, tokens], values[notes, tokens]
         scores = products(own_queries[notes], own_keys.mT).add_(no_padding[notes, :, tokens])
         weights = scores.softmax(dim=-1)  # (notes, K, N)

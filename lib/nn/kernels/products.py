@@ -13,11 +13,17 @@ from lib.nn.inputs import STRIDE
 # `@` runs float32 on MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it, and is twice as fast there.
 ON_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512"
 FEWEST_FOR_ONEDNN = 20_480  # PyTorch gives a convolution of fewer numbers to a slow loop of its own.
+IN_A_REGISTER = 8  # How many float32 numbers AVX2 works on at once.
 
 
 def size_step(dtype: torch.dtype) -> int:
     """What sizes should be multiples of. oneDNN compiles a kernel for every new shape, and MKL does not."""
     return STRIDE if ON_ONEDNN or dtype == torch.bfloat16 else 1
+
+
+def token_step(dtype: torch.dtype) -> int:
+    """What a row of scores should be a multiple of. MKL is a sixth slower if rows do not fill whole registers."""
+    return max(size_step(dtype), IN_A_REGISTER)
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
