@@ -20,6 +20,7 @@ from data_prep.text.preprocessor import preprocessor_for
 from lib.coders.pretrained.hub import OTHER_LANGUAGES
 from lib.metrics.ranking import gold_ranks, mean_average_precision
 from lib.recipes import coder_for, labels_for, model_class, settings_for, settled
+from lib.runs import checkpoint_of
 from lib.sources import stored_result
 from lib.study.intervals import as_text, interval_over_notes, paired_interval, whole_and_without_each_group
 from lib.study.summaries import Summary
@@ -64,6 +65,8 @@ TRIALS = [
     Trial("codiesp-d", "The multilingual encoder", {"pretrained": OTHER_LANGUAGES}),
     Trial("codiesp-d", "DiscNet+RE", model="discnet-re"),
     Trial("medline", DEFAULT),
+    Trial("medline", "Without titles", {"titles": False}),
+    Trial("medline", "With ancestors' heads", {"levels": 3}),
 ]
 
 
@@ -74,8 +77,12 @@ def train(corpus: Corpus, settings: Any) -> dict[str, Any]:
         model, settings, labels_for(model, corpus, settings), preprocessor_for(corpus, settings)
     )
     training, dev = (coder.encode([note.text for note in corpus.split(split)]) for split in ("train", "dev"))
-    history = coder.fit(corpus, training, dev, None).history
-    seconds, gold = time.process_time() - start, coder.labels.gold(corpus.split("dev"))
+    checkpoint = checkpoint_of(corpus, settings)
+    is_resumed = checkpoint.exists()  # This process then sees only a part of the run's time.
+    history = coder.fit(corpus, training, dev, checkpoint).history
+    checkpoint.unlink(missing_ok=True)
+    seconds = None if is_resumed else time.process_time() - start
+    gold = coder.labels.gold(corpus.split("dev"))
     ranks = gold_ranks(gold.widen(coder.score_notes(dev)), gold.present)
     parts = whole_and_without_each_group(corpus.split("dev"))
     return {
@@ -109,7 +116,9 @@ def costs(rows: Mapping[str, tuple[str, str, int]]) -> pd.DataFrame:
     trials, table = {(trial.corpus, trial.label): trial for trial in TRIALS}, {}
     for name, (corpus, label, seed) in rows.items():
         record = trials[corpus, label].records()[seed]
-        table[name] = {"Epochs": len(record["history"]), "Minutes": f"{record['processor_seconds'] / 60:.1f}"}
+        seconds = record["processor_seconds"]
+        minutes = f"{seconds / 60:.1f}" if seconds else "not timed"
+        table[name] = {"Epochs": len(record["history"]), "Minutes": minutes}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("Run")
 
 
