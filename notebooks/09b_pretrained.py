@@ -142,7 +142,11 @@ chapter.table(
     "With 500 training cases. Look at how far the second row falls. The intervals are over notes and seeds.",
     "CodiEsp-D in English",
 )
-chapter.table(comparison("medline"), "With over 10,000 training abstracts.", "MEDLINE")
+chapter.table(
+    comparison("medline", "Without titles", "With ancestors' heads"),
+    "With over 10,000 training abstracts. The intervals are over notes, so they leave out the luck of a seed.",
+    "MEDLINE",
+)
 chapter.table(
     comparison("codiesp-d", "The multilingual encoder", "DiscNet+RE"),
     "In Spanish, where the default is still the English encoder. The intervals are over notes.",
@@ -213,10 +217,11 @@ if pretrained:
 #
 # **Titles still matter, and by a lot.** On 500 cases a frozen encoder without them is behind DiscNet+RE, and
 # with them it is ahead. Knowing the language does not tell a model what a rare code means, but the title
-# does.
+# does. On MEDLINE, with twenty times as many texts to learn from, titles still add about 0.05 of MAP.
 #
-# **We could not measure a gain from ancestors' heads.** On these cases the interval rules out more than 0.01
-# of MAP either way. We did not test either idea with a fine-tuned encoder, or on a larger corpus.
+# **We could not measure a gain from ancestors' heads.** On the 500 cases the interval rules out more than
+# 0.01 of MAP either way, and on MEDLINE it includes zero too. We did not test either idea with a fine-tuned
+# encoder.
 #
 # Fine-tuning this small encoder on 500 cases did not pay. With the one learning rate that we tried, it took
 # fourteen times as long, needed about 11 GB of memory where a frozen run needs about 2, and scored a little
