@@ -226,11 +226,10 @@ chapter.table(
 # %% [markdown]
 # ## Findings
 #
-# **Doing the same arithmetic more cleverly is worth a factor of 1.4 to 4 on a laptop's processor, and doing
-# less of it is worth much more.** With AVX2, our targets for scoring all codes are met only with sampled
-# gradients. What the exact form saves is trips to memory, and a wide model spends most of its time on
-# arithmetic, so Ontological Attention gains least. With sampled labels, much of what is left of a step is the
-# encoder.
+# **Doing the same arithmetic more cleverly is worth a factor of 1.3 to 4.8 with AVX2, and doing less of it is
+# worth much more.** With AVX2, our speed targets for scoring all codes are met only with sampled gradients.
+# What the exact form saves is trips to memory, and a wide model spends most of its time on arithmetic, so
+# Ontological Attention gains least. With sampled labels, much of what is left of a step is the encoder.
 
 # %% tags=["remove-input"]
 missed = stored.missed_targets(bench)
@@ -249,6 +248,8 @@ chapter.say(
 # - **Nothing here was measured on a graphics card.** That code is written and has tests, but they have not
 #   run on one.
 # - Each case was timed once, on a shared virtual machine. A ratio can differ by a third between repeats.
+# - The networks' AVX2 cases at MIMIC's shape ran on a slower AMD EPYC than the other cases, and in another
+#   installation. So their differences from the AVX-512 cases are not due to the instructions alone.
 # - Each side runs in its own process, with the same threads and with huge pages on
 #   (`THP_MEM_ALLOC_ENABLE=1`). After one step to warm up, whole passes over four batches of typical lengths
 #   are timed for at least six seconds, with the optimiser. Memory is the process's peak, libraries included.
