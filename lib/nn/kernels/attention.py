@@ -96,10 +96,9 @@ class _BlockedAttention(torch.autograd.Function):
         d_queries, d_keys = torch.zeros_like(queries, dtype=exact), torch.zeros_like(keys, dtype=exact)
         # In most models the keys are the values, and one gradient does for both.
         d_values = d_keys if context.same else torch.zeros_like(values, dtype=exact)
-        for note, codes in _notes_and_blocks(len(queries), context.lengths, token_step(keys.dtype)):
+        for note, tokens, codes in _notes_and_blocks(len(queries), context.lengths, token_step(keys.dtype)):
             upstream = d_pooled[note, codes]
             length, count = int(context.lengths[note]), len(upstream)
-            tokens = rounded_up(length, token_step(keys.dtype))
             own_keys, own_values = keys[note, :tokens], values[note, :tokens]
             upstream = upstream / totals[note, codes]  # The division that the softmax left.
             mean_gradient = _in_steps((upstream * pooled[note, codes]).sum(dim=1, keepdim=True), step)
@@ -143,10 +142,12 @@ def _blocks(codes: int, tokens: int) -> list[slice]:
     return [slice(first, first + size) for first in range(0, codes, size)]
 
 
-def _notes_and_blocks(codes: int, lengths: np.ndarray, step: int) -> Iterator[tuple[int, slice]]:
+def _notes_and_blocks(codes: int, lengths: np.ndarray, step: int) -> Iterator[tuple[int, int, slice]]:
+    """Each note, its length rounded up to the step, and each of its blocks of codes."""
     for note, length in enumerate(lengths.tolist()):
-        for block in _blocks(codes, rounded_up(length, step)):
-            yield note, block
+        tokens = rounded_up(length, step)
+        for block in _blocks(codes, tokens):
+            yield note, tokens, block
 
 
 def _in_steps(rows: Tensor, step: int) -> Tensor:
