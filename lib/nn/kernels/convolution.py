@@ -5,19 +5,20 @@ multiplications for each token, and its frequencies take about two. The transfor
 matrix products, and autograd gives the gradient.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from lib.nn.inputs import rounded_up
 
 BLOCK = 32  # Tokens.
-WORTH_TRANSFORMING = range(
-    5, 17
-)  # Kernel widths. A narrower one saves too little, and a wider one fills the block.
+TOKENS_KEPT = 1 << 15
+# Kernel widths. A narrower one saves too little, and a wider one fills the block.
+WORTH_TRANSFORMING = range(5, 17)
 
 
 @cache
@@ -28,9 +29,8 @@ def _transforms(kernel: int, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor
     first less the third, and its imaginary part is the first plus the second.
     """
     tokens = np.fft.rfft(np.eye(BLOCK), axis=0)
-    filters = tokens[
-        :, :kernel
-    ].conj()  # The conjugate, because PyTorch's convolution does not flip its filter.
+    # The conjugate, because PyTorch's convolution does not flip its filter.
+    filters = tokens[:, :kernel].conj()
     a, b, c, d = tokens.real, tokens.imag, filters.real, filters.imag
     from_real, from_imaginary = (np.fft.irfft(unit * np.eye(len(a)), axis=0) for unit in (1, 1j))
     inner = slice(1, -1)  # The lowest and the highest frequency are real, and need only the first product.
@@ -43,7 +43,8 @@ def _transforms(kernel: int, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor
     return of_tokens, of_filters, to_outputs[: BLOCK - kernel + 1]  # The later outputs wrap round the block.
 
 
-def _by_frequency(vectors: Tensor, filters: Tensor) -> Tensor:
+def _products(vectors: Tensor, filters: Tensor) -> Tensor:
+    """(R, blocks, outputs): each block of each note times each filter, at every frequency."""
     (notes, tokens, inputs), (outputs, _, kernel) = vectors.shape, filters.shape
     of_tokens, of_filters, to_outputs = _transforms(kernel, vectors.dtype)
     step = len(to_outputs)
@@ -55,8 +56,19 @@ def _by_frequency(vectors: Tensor, filters: Tensor) -> Tensor:
     blocks = padded.flatten(0, 1).index_select(0, places.flatten()).view(BLOCK, -1)
     spectra = (of_tokens @ blocks).view(len(of_tokens), -1, inputs)  # (R, blocks, inputs)
     weights = (of_filters @ filters.permute(2, 1, 0).flatten(1)).view(-1, inputs, outputs)
-    convolved = (to_outputs @ (spectra @ weights).flatten(1)).view(step, notes, -1, outputs)
-    return convolved.permute(1, 2, 0, 3).reshape(notes, whole, outputs)[:, :tokens]
+    return spectra @ weights
+
+
+def _by_frequency(vectors: Tensor, filters: Tensor) -> Tensor:
+    (notes, tokens, _), (outputs, _, kernel) = vectors.shape, filters.shape
+    *_, to_outputs = _transforms(kernel, vectors.dtype)
+    multiply = _products
+    # The spectra take twice the vectors' memory. For a large batch the backward pass works them out again.
+    if torch.is_grad_enabled() and notes * tokens > TOKENS_KEPT:
+        multiply = partial(checkpoint, _products, use_reentrant=False)
+    convolved = to_outputs @ multiply(vectors, filters).flatten(1)
+    by_note = convolved.view(len(to_outputs), notes, -1, outputs).permute(1, 2, 0, 3)
+    return by_note.reshape(notes, -1, outputs)[:, :tokens]
 
 
 def convolve(vectors: Tensor, filters: Tensor, bias: Tensor | None) -> Tensor:

@@ -29,20 +29,23 @@ def largest(views: list[Tensor]) -> Tensor:
 
 
 class _Largest(torch.autograd.Function):
-    """PyTorch's own gradient of a maximum works on booleans, which is several times as slow as on numbers."""
+    """PyTorch's own gradient of a maximum keeps every view, and works on booleans, which are slower than numbers."""
 
     @staticmethod
     def forward(context: Any, *views: Tensor) -> Tensor:
         most = reduce(torch.maximum, views)
-        context.save_for_backward(most, *views[:-1])
+        if any(context.needs_input_grad):
+            is_most = torch.empty_like(most)
+            # Where each view won is all that the gradient needs, and takes a quarter of the view's memory.
+            wins = [torch.eq(view, most, out=is_most).to(torch.int8) for view in views[:-1]]
+            context.save_for_backward(*wins)
         return most
 
     @staticmethod
     def backward(context: Any, d_most: Tensor) -> tuple[Tensor, ...]:
-        most, *views = context.saved_tensors
         gradients = []
-        for view in views:  # In a tie, the earlier view takes the gradient.
-            gradients.append(torch.eq(view, most, out=torch.empty_like(most)).mul_(d_most))
+        for won in context.saved_tensors:  # In a tie, the earlier view takes the gradient.
+            gradients.append(won.to(d_most.dtype).mul_(d_most))
             d_most = d_most - gradients[-1]
         return *gradients, d_most
 

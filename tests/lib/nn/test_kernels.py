@@ -8,7 +8,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from lib.nn.attention import attend, weighted_mean
-from lib.nn.kernels import attention, plain_pytorch, products
+from lib.nn.kernels import attention, convolution, plain_pytorch, products
 from lib.nn.kernels.attention import fused_attention
 from lib.nn.kernels.gradients import chances_by_size, sampled_gradients
 from lib.nn.kernels.recurrent import read_twice
@@ -184,9 +184,11 @@ def test_every_code_with_a_gradient_has_a_chance_and_they_add_up():
     assert chances[:2].sum(dim=1).tolist() == pytest.approx([50, 50], rel=0.25)
 
 
+@pytest.mark.parametrize("tokens_kept", [0, 1000])
 @pytest.mark.parametrize("tokens", [1, 23, 70])
 @pytest.mark.parametrize("kernel", [1, 5, 10, 16, 25])
-def test_the_convolution_matches_pytorchs(kernel, tokens):
+def test_the_convolution_matches_pytorchs(kernel, tokens, tokens_kept, monkeypatch):
+    monkeypatch.setattr(convolution, "TOKENS_KEPT", tokens_kept)
     torch.manual_seed(0)
     inputs = [
         torch.randn(shape).double().requires_grad_() for shape in [(2, tokens, 3), (4, 3, kernel), (4,)]
