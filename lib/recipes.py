@@ -11,7 +11,7 @@ from typing import Any
 from data_prep.corpus import Corpus
 from data_prep.errors import UserError, check_choice
 from data_prep.storage import digest
-from data_prep.text.preprocessor import Preprocessor
+from data_prep.text.preprocessor import Preprocessor, preprocessor_for
 from lib.coders.base import Coder
 from lib.coders.evidence.coder import EvidenceCoder
 from lib.coders.labels import Labels
@@ -272,5 +272,8 @@ def coder_for(model: type[Card], settings: Settings, labels: Labels, preprocesso
     return coder_class(model)(settings, labels, preprocessor, *network)
 
 
-def labels_for(model: type[Card], corpus: Corpus, settings: Settings) -> Labels:
-    return coder_class(model).labels_for(corpus, settings)
+def untrained_coder(corpus: Corpus, settings: Settings) -> Coder:
+    """The settings' model, with the labels and the vocabulary of a corpus's training notes."""
+    model = model_class(settings.model)
+    labels = coder_class(model).labels_for(corpus, settings)
+    return coder_for(model, settings, labels, preprocessor_for(corpus, settings))

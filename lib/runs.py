@@ -28,7 +28,7 @@ from data_prep.storage import (
     read_json,
     write_json,
 )
-from data_prep.text.preprocessor import VERSION, Preprocessor, preprocessor_for
+from data_prep.text.preprocessor import VERSION, Preprocessor
 from lib.coders.base import Coder
 from lib.coders.labels import Labels
 from lib.formats import first
@@ -41,9 +41,9 @@ from lib.recipes import (
     ModelChoice,
     coder_for,
     current_name,
-    labels_for,
     model_class,
     settled,
+    untrained_coder,
 )
 from lib.settings import Card, Settings
 from lib.training.criteria import dev_score
@@ -269,8 +269,8 @@ def _versions() -> dict[str, str]:
 def _write_run(corpus: Corpus, settings: Any, folder: Path, checkpoint: Path | None = None) -> None:
     corpus.check_trainable()
     start, model = time.perf_counter(), model_class(settings.model)
-    labels = labels_for(model, corpus, settings)
-    coder = coder_for(model, settings, labels, preprocessor_for(corpus, settings))
+    coder = untrained_coder(corpus, settings)
+    labels = coder.labels
     notes = {
         split: coder.encode([document.text for document in corpus.split(split)])
         for split in ("train", "dev", "test")

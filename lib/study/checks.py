@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from data_prep.text.preprocessor import PADDING, preprocessor_for
-from lib.coders.labels import Labels
+from data_prep.text.preprocessor import PADDING
 from lib.coders.neural import WORD_VECTORS, NeuralCoder
-from lib.recipes import coder_for, model_class, settled
+from lib.recipes import settled, untrained_coder
 from lib.runs import train_run
 from lib.study.tasks import Task
 from lib.training.batches import quantile_batches
@@ -33,10 +32,9 @@ def epoch_seconds(task: Task) -> float:
 def _epoch_seconds(task: Task) -> float:
     corpus = task.source.load()
     settings: Any = settled(corpus, task.settings)
-    labels, training = Labels.of(corpus), corpus.split("train")
-    coder = coder_for(model_class(settings.model), settings, labels, preprocessor_for(corpus, settings))
+    coder, training = untrained_coder(corpus, settings), corpus.split("train")
     assert isinstance(coder, NeuralCoder)
-    space, targets = coder.label_space(), labels.targets(training)
+    space, targets = coder.label_space(), coder.labels.targets(training)
     vectors = np.random.default_rng(0).normal(0, 0.1, (len(coder.preprocessor.words), settings.vector_width))
     vectors[PADDING] = 0
     coder.build(

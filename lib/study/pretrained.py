@@ -16,10 +16,9 @@ import pandas as pd
 from data_prep.corpora import load_corpus
 from data_prep.corpus import Corpus
 from data_prep.storage import read_json
-from data_prep.text.preprocessor import preprocessor_for
 from lib.coders.pretrained.hub import OTHER_LANGUAGES
 from lib.metrics.ranking import gold_ranks, mean_average_precision
-from lib.recipes import coder_for, labels_for, model_class, settings_for, settled
+from lib.recipes import model_class, settings_for, settled, untrained_coder
 from lib.runs import checkpoint_of
 from lib.sources import stored_result
 from lib.study.intervals import as_text, interval_over_notes, paired_interval, whole_and_without_each_group
@@ -73,9 +72,7 @@ TRIALS = [
 def train(corpus: Corpus, settings: Any) -> dict[str, Any]:
     """A run's record. `map` is its dev MAP on all notes, and then without each group of them."""
     start, model, settings = time.process_time(), model_class(settings.model), settled(corpus, settings)
-    coder = coder_for(
-        model, settings, labels_for(model, corpus, settings), preprocessor_for(corpus, settings)
-    )
+    coder = untrained_coder(corpus, settings)
     training, dev = (coder.encode([note.text for note in corpus.split(split)]) for split in ("train", "dev"))
     checkpoint = checkpoint_of(corpus, settings)
     is_resumed = checkpoint.exists()  # This process then sees only a part of the run's time.
