@@ -219,7 +219,6 @@ chapter.study_table(
 #
 # - All rows of a table share one [recipe](../book/notation.md#recipe). A part might do better with settings
 #   that were tuned for it alone.
-# - On MEDLINE, the rows for a tau of 100 and of 5000 have two seeds each, so their intervals are wide.
 # - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
 #   for that.
 # - A control checks our code, and is no evidence about real notes. Those of the gate and of reading by

@@ -69,8 +69,7 @@ chapter.source(gate_norms, rarity_correlation)
 #
 # Here is RE on [MEDLINE](../book/notation.md#medline), just as its paper describes it. One variant has no
 # reward for open gates, and that is the one that tests the claim. The others have the reward, which pushes
-# rare codes' gates open by design, at three values of $\tau$. Those of 100 and 5000 have two seeds each, and
-# the others three.
+# rare codes' gates open by design, at three values of $\tau$. Each variant has three seeds.
 
 
 # %% tags=["remove-input"]

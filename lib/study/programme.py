@@ -85,10 +85,7 @@ ASKED = (
     *("Ontological Attention", "No ontology, one head", "No ontology, two heads", "Random ontology"),
     *("No deep supervision", "No class weights"),
 )
-FURTHER = (
-    *("BiGRU + RE, reward at tau 100", "BiGRU + RE, reward at tau 5000"),
-    *("BiGRU + mean title vector", "BiGRU, reading lemmas"),
-)
+FURTHER = ("BiGRU + RE, reward at tau 100", "BiGRU + RE, reward at tau 5000", "BiGRU, reading lemmas")
 BY_SIZE = ("BiGRU", "BiGRU + RE", "Ontological Attention", "No ontology, one head")
 BY_STRUCTURE = ("BiGRU", "BiGRU+discourse", "Only DiscNet")
 PAPERS = ("discnet-re", "ontological")
@@ -110,6 +107,7 @@ def _in_bfloat16(folder: str, tables: Sequence[str], seeds: int, models: Sequenc
 STORED = (
     _on_medline("medline", ["reward"], 1),
     _on_medline("medline", ["titles", "falis-4"], 6, ASKED),
+    _on_medline("medline", ["titles"], 3, FURTHER),
     *(_on_medline(folder, ["titles", "falis-4"], 3, BY_SIZE) for folder in ("medline-500", "medline-2500")),
     Part("medline", ["benchmark"], 1, COUNTING, {"patience": PATIENCE["medline"]}, recipe="bare"),
     Part("medline", ["benchmark"], 3, (*PAPERS, *CHECKED), ON_MEDLINE, recipe="bare"),
@@ -133,7 +131,7 @@ STORED = (
 )
 # These are planned or only partly run, and the book says so where one of them is needed.
 TO_RUN = (
-    _on_medline("medline", ["titles"], 3, FURTHER),
+    _on_medline("medline", ["titles"], 3, ["BiGRU + mean title vector"]),
     Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     Part("codiesp-d-folds", ["benchmark"], FOLDS, (*PAPERS, *CHECKED, *COUNTING), recipe=800),
 )
