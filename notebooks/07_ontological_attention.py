@@ -177,11 +177,12 @@ chapter.say(
 chapter.claims("ancestors", "two-heads", "real-tree", "supervision", "class-weights")
 
 # %% [markdown]
-# **The ancestors' heads do beat one head, and class weights help. But we can't credit the tree.** A random
-# tree scores about the same as the real one, and two heads with no tree get much of the gain. Those two
-# intervals are wide, so a gain of the published size may still be there. [MAP](../book/notation.md#map) is
-# much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). So sharing heads between
-# codes seems to help whichever codes share them.
+# **The ancestors' heads do beat one head, and class weights help. But on MEDLINE we can't credit the tree.**
+# A random tree scores about the same as the real one, and two heads with no tree get much of the gain. Those
+# two intervals are wide, so a gain of the published size may still be there. [MAP](../book/notation.md#map)
+# is much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). On CodiEsp's clinical
+# cases the real tree does [rank codes a little better](19_scorecard.ipynb#real-tree), but even there most of
+# the gain comes from sharing heads, whichever codes share them.
 #
 # ## Limits
 #

@@ -170,9 +170,9 @@ chapter.say(
 chapter.claims("titles", "gate", "reward")
 
 # %% [markdown]
-# **It is the titles that matter.** They bring the largest gain of any idea in this book, and they help both
-# rare and frequent codes. We could not measure any benefit from the gate, or from its reward. Always using
-# the whole title does about as well.
+# **It is the titles that matter.** On MEDLINE they bring the largest gain of any idea in this book, and they
+# help both rare and frequent codes. We could not measure any benefit from the gate, or from its reward.
+# Always using the whole title does about as well.
 #
 # ## Limits
 #
@@ -187,7 +187,8 @@ chapter.claims("titles", "gate", "reward")
 #   the reward is worth the same number of notes. The study on MEDLINE then takes [a tenth of that
 #   strength](12_gate_norms.ipynb).
 # - Titles share the notes' word vectors. A word of a title that no note has is skipped, and at most 32 words
-#   are read.
+#   are read. So with only a few hundred notes to learn those vectors from, titles [may help much
+#   less](11_ablations.ipynb).
 #
 # ## Exercises
 #

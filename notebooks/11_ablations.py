@@ -129,17 +129,29 @@ chapter.stored_table("medline", "falis-4", COLUMNS)
 chapter.stored_table("cantemist-folds", "sections", ["MAP", "Macro-F1"])
 
 # %% [markdown]
-# ### First looks on clinical cases
+# ### Titles and the tree, on clinical cases
 #
-# [CodiEsp](../book/notation.md#codiesp) and Cantemist are closer to hospital
-# notes, but have only 500 cases to train on. That is too few without our shortcuts, which give RE a head
-# start by adding the mean of each title's word vectors. The last row of the first table has that mean alone.
-# *Self-taught* is the paper's word for RE with no reward.
+# [CodiEsp](../book/notation.md#codiesp) has real ICD codes, and is closer to hospital notes than MEDLINE is.
+# We deal its 1,000 coded cases into ten folds too, so each run learns from 800. That is too few without our
+# shortcuts, which give RE a head start by adding the mean of each title's word vectors. In a table of folds,
+# much of the figure after ± is how hard each fold is, and that cancels in the differences.
+
+# %%
+chapter.stored_table("codiesp-d-folds", "titles", ["MAP", "Macro-F1", "Frequent", "Rare"])
+chapter.stored_table("codiesp-d-folds", "falis-4", [*COLUMNS, "Heads", "Parameters"])
+
+# %% [markdown]
+# ### First looks on the published splits
+#
+# These runs learn from the 500 cases that each corpus sets aside for training. Unlike the folds, they also
+# learn their word vectors from a few thousand cases that have no codes, and DiscNet's family reads lemmas.
+# The last row of the first table has the mean of the title's word vectors alone. *Self-taught* is the paper's
+# word for RE with no reward.
 
 # %%
 chapter.stored_table("codiesp-d", "reconciled", ["MAP", "Macro-F1", "Frequent", "Rare"])
 chapter.stored_table("cantemist", "sections", COLUMNS)
-chapter.stored_table("codiesp-d", "falis-4", [*COLUMNS, "Heads", "Parameters"])
+chapter.stored_table("codiesp-d", "falis-4", COLUMNS)
 
 # %% [markdown]
 # Falis et al. also vary how many levels of the tree have heads, and they shrink the encoder from 256 filters
@@ -156,9 +168,10 @@ chapter.stored_table("codiesp-d", "filters", COLUMNS)
 #
 # DiscNet's published scores come from code that [differs from the
 # paper](../book/baselines.md#discnet-as-released). We built the paper's version, so we should check that we
-# have not left out what made it work. Each middle row takes one kind of difference from the code, and the last row
-# takes them together. All rows keep our batch size, learning rate and starting biases, which suit so few
-# notes. CodiEsp has so few headings that each gets a type of its own, so the second row repeats the first.
+# have not left out what made it work. Each middle row takes one kind of difference from the code, and the
+# last row takes them together. All rows keep our batch size, learning rate and starting biases, which suit so
+# few notes. CodiEsp has so few headings that each gets a type of its own, so the second row repeats the
+# first.
 #
 # The code also assigns codes by another rule, which we call *two levels*. It gives a code at a chance of
 # 0.30, or of only 0.08 if the code is rare. The paper's baselines need a chance of 0.5 for every code.
@@ -191,19 +204,28 @@ chapter.study_table(
 # %% [markdown]
 # ## Findings
 #
-# **[Titles](19_scorecard.ipynb#titles) matter most, on the large corpus and on the small.** On both, they
-# multiply the rare codes' macro-F1 several times. But that starts near zero, and in points of the score the
-# frequent codes gain more, so titles are not a help for rare codes alone. The machinery round the titles adds
-# little. Holding [the gates](19_scorecard.ipynb#gate) open, or adding [the
-# reward](19_scorecard.ipynb#reward), hardly moves MAP on either corpus. Lemmas, which only DiscNet's family
-# reads in the papers, add at most 0.01 of MAP on MEDLINE, far less than titles.
+# **[Titles](19_scorecard.ipynb#titles) matter most on the large corpus.** On both corpora, they multiply the
+# rare codes' macro-F1 several times. But that starts near zero, and in points of the score MEDLINE's frequent
+# codes gain more, so titles are not a help for rare codes alone. The machinery round the titles adds little.
+# Holding [the gates](19_scorecard.ipynb#gate) open, or adding [the reward](19_scorecard.ipynb#reward), hardly
+# moves MAP on either corpus. Lemmas, which only DiscNet's family reads in the papers, add at most 0.01 of MAP
+# on MEDLINE, far less than titles.
 #
-# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, but we can't credit the tree.** On both
-# corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of that gain, and [a random
-# tree](19_scorecard.ipynb#real-tree) does about as well as the real one. The tree does need fewer heads than
-# two for each code, as its paper says, but it has more parameters. [Class
-# weights](19_scorecard.ipynb#class-weights) clearly help on MEDLINE, where we could not measure a gain from
-# [scoring the ancestors](19_scorecard.ipynb#supervision).
+# **On a small corpus, what titles add depends on how the model was set up.** In the first look on CodiEsp
+# they raise MAP by more than 0.06. In the folds they still raise macro-F1, but we could not measure a gain in
+# MAP. One likely cause is the folds' word vectors, which have only the 800 training cases to learn from. RE
+# reads a title through those vectors. To check, we trained the folds' first two rows on the published split,
+# with one seed. With its 2,748 uncoded cases, RE raised dev MAP from 0.42 to 0.47. Without them, RE lowered
+# it from 0.37 to 0.34. So if you have only a few hundred notes, do not count on RE.
+#
+# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, and the tree itself is at most a small
+# part of the reason.** On both corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of
+# that gain, and so does [a random tree](19_scorecard.ipynb#real-tree). On MEDLINE the random tree does about
+# as well as the real one. In CodiEsp's folds the real one leads by about 0.02 of MAP, with an interval clear
+# of zero. The tree needs fewer heads than two for each code, as its paper says, but it has more parameters.
+# [Class weights](19_scorecard.ipynb#class-weights) clearly help on both corpora. [Scoring the
+# ancestors](19_scorecard.ipynb#supervision) adds about 0.01 of MAP in the folds, and nothing that we could
+# measure in macro-F1 on either corpus.
 #
 # **[Sections](19_scorecard.ipynb#sections) and [sentences](19_scorecard.ipynb#sentences) give no clear gain
 # on Cantemist**, as the control would lead you to expect of a BiGRU. On CodiEsp a fourth level of the tree
@@ -219,6 +241,9 @@ chapter.study_table(
 #
 # - All rows of a table share one [recipe](../book/notation.md#recipe). A part might do better with settings
 #   that were tuned for it alone.
+# - The folds include the cases of the published splits, on which we had chosen the recipe and seen test
+#   scores. They leave out the uncoded cases, some of which are copies of coded ones. The ten runs share most
+#   of their training cases, so their interval may be somewhat too narrow.
 # - This page has many 95% intervals, and about one in twenty will miss. Only the scorecard's are corrected
 #   for that.
 # - A control checks our code, and is no evidence about real notes. Those of the gate and of reading by
@@ -226,7 +251,7 @@ chapter.study_table(
 # - We planned the other controls with three seeds, which left the intervals for titles and ancestors touching
 #   zero. Having seen that, we raised all to eight seeds, once, and we added CAML's control after the BiGRU's
 #   had failed. So those three passes had a second chance.
-# - On the clinical cases, the reward opens [nearly every gate](12_gate_norms.ipynb), so the rows for $\tau$
+# - In the first looks, the reward opens [nearly every gate](12_gate_norms.ipynb), so the rows for $\tau$
 #   hardly differ from open gates.
 # - DiscNet's paper also compares notes cut at 2,500 tokens with notes cut at 4,000. We can't, because no
 #   CodiEsp case is that long, and only one of Cantemist's.

@@ -138,8 +138,8 @@ chapter.say(
 # are each other's neighbours far more often than chance would have it. Once the parents have heads of their
 # own, much of that likeness goes. On a small corpus the queries are too little trained for a map to show it.
 #
-# So the tree does change what each code looks for. That is not the same as making the model better, and [a
-# random tree scores about as well](19_scorecard.ipynb#real-tree).
+# So the tree does change what each code looks for. That is not the same as making the model better, and on
+# MEDLINE [a random tree scores about as well](19_scorecard.ipynb#real-tree).
 #
 # ## Limits
 #

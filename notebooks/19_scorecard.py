@@ -102,10 +102,11 @@ chapter.say(runs_so_far(card))
 chapter.figure(plots.effects(card), IDEAS_CAPTION, IDEAS_ALT, "MEDLINE and Cantemist")
 
 # %% [markdown]
-# Each question now gets its own section. Under its figure are two further numbers, which decide nothing. One
-# is the same comparison by [MAP](../book/notation.md#map), a steadier score that judges the order of the
-# codes. The other is a *first look* at the idea on clinical cases, from runs that came before the questions
-# were fixed and had only 500 cases to learn from.
+# Each question now gets its own section. Under its figure are further gains with 95% intervals, which decide
+# nothing. The first is by [MAP](../book/notation.md#map), a steadier score that judges the order of the
+# codes. The others repeat the comparison on clinical cases, with [our head
+# starts](../book/reference/recipes.md#small). Most of those use ten folds of CodiEsp-D. A *first look* comes
+# instead from runs on a corpus's published split, which we made before the questions were fixed.
 #
 # ### Titles
 #
@@ -237,9 +238,9 @@ chapter.figure(
 # %% [markdown]
 # For these networks as their papers describe them, it is the other way round: both gains are smallest with
 # the fewest documents. With 500 documents they learn little more than which codes are common, with or without
-# either idea. They need a few thousand to learn how to use a title or an ancestor at all. Our first looks do
-# find gains with only 500 cases, but those networks had [a head start](../book/reference/recipes.md#small):
-# they begin by looking for the title's own words, and need not learn to.
+# either idea. They need a few thousand to learn how to use a title or an ancestor at all. On CodiEsp-D we do
+# find gains with only 800 cases, but those networks had [a head start](../book/reference/recipes.md#small):
+# they can find a word, such as one of the title's, from the first step.
 #
 # ### Why the papers' 0.245 and 0.140 can't be compared
 #
@@ -262,9 +263,11 @@ chapter.table(
 # than their paper reported. We could not measure a gain from the gate that is built round them, or from the
 # gate's reward.
 #
-# **We can't say that the tree itself matters.** Three heads beat one, but a random tree scores about the same
-# as the real one. In MAP, whose interval is narrow, the real tree is no better at all. So sharing heads
-# between codes seems to help whichever codes share them.
+# **On MEDLINE we can't say that the tree itself matters.** Three heads beat one, but a random tree scores
+# about the same as the real one. In MAP, whose interval is narrow, the real tree is no better at all. So
+# there, sharing heads between codes seems to help whichever codes share them. On CodiEsp-D's ICD codes the
+# real tree does have the higher MAP, though we could not measure a gain in macro-F1. A random tree still gets
+# about two thirds of the gain in MAP over one head.
 #
 # **The papers' smallest gains are too small for macro-F1 to show.** That score rests on thousands of codes
 # that have one or two test abstracts each. Two runs of the same model can differ by more than those gains, as
@@ -280,9 +283,9 @@ chapter.table(
 # score and the number of runs beforehand, and do not change them now that we have seen the result. Both
 # networks [rank codes worse than counting words does](10_benchmark.ipynb#medline).
 #
-# **The whole of DiscNet beats all five of its baselines**, and by more than was published. The titles seem to be
-# the reason: its BiGRU [does about as well](11_ablations.ipynb) with titles alone, and no better than the best
-# baseline without them.
+# **The whole of DiscNet beats all five of its baselines**, and by more than was published. The titles seem to
+# be the reason: its BiGRU [does about as well](11_ablations.ipynb) with titles alone, and no better than the
+# best baseline without them.
 #
 # ### What our corpora can tell about hospital notes
 #

@@ -2,7 +2,7 @@
 
 from lib import plots
 from lib.book.chapter import Chapter
-from lib.study.findings import first_look, in_words, on_map
+from lib.study.findings import further_gains, in_words
 from lib.study.questions import QUESTIONS
 from lib.study.scorecard import scorecard, scores_by_run
 
@@ -21,4 +21,4 @@ def show_question(chapter: Chapter, key: str) -> None:
         f"The scores of each run, and the gain with its interval. The verdict is: {row['Verdict']}.",
         row["Corpus"],
     )
-    chapter.say(f"{on_map(key)} {first_look(key)}")
+    chapter.say(further_gains(key))

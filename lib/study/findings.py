@@ -17,11 +17,13 @@ from lib.study.programme import CORPUS_NAMES, PARTS
 from lib.study.questions import ON_CASES, QUESTIONS
 from lib.study.scorecard import answer, controls, gains_by_size, scorecard, scores_by_run
 from lib.study.stored import stored_rows, stored_table
+from lib.study.verdicts import Claim
 
 BY_SIZE = ("titles", "ancestors")
 MAIN_TABLES = {
     "medline": ("titles", "falis-4", "benchmark"),
     "cantemist-folds": ("sections",),
+    "codiesp-d-folds": ("titles", "falis-4"),
     "codiesp-d": ("benchmark", "reconciled", "falis-4", "filters", "falis-levels"),
     "cantemist": ("benchmark", "sections"),
 }
@@ -61,16 +63,18 @@ def runs_so_far(card: pd.DataFrame) -> str:
     )
 
 
-def on_map(key: str) -> str:
-    """The same comparison by a steadier score."""
-    found = answer(replace(QUESTIONS[key], measure="map"), level=0.95)
-    return f"In MAP the gain is {as_text(found.gain)}, with a 95% interval."
+def _gain_by(claim: Claim, measure: str) -> str:
+    return as_text(answer(replace(claim, measure=measure), level=0.95).gain)
 
 
-def first_look(key: str) -> str:
+def further_gains(key: str) -> str:
+    """The same comparison by a steadier score, and on clinical cases."""
     claim = ON_CASES[key]
-    gain = as_text(answer(claim, level=0.95).gain)
-    return f"A first look, on {CORPUS_NAMES[claim.folder]}, gave {gain} in macro-F1, with a 95% interval."
+    where = "On" if claim.folder.endswith("-folds") else "In a first look on"
+    return (
+        f"In MAP the gain is {_gain_by(QUESTIONS[key], 'map')}. {where} {CORPUS_NAMES[claim.folder]}, it is "
+        f"{_gain_by(claim, claim.measure)} in macro-F1 and {_gain_by(claim, 'map')} in MAP."
+    )
 
 
 def listed_answers(*keys: str) -> str:
@@ -103,15 +107,16 @@ def summary(card: pd.DataFrame) -> str:
         "like ICD's. The score, *macro-F1*, is high if a model gives the right codes and few others. It runs from 0 "
         "to 1, and gives a rare code as much say as a common one.",
         "**Letting a model read the codes' titles is the most useful idea.** It raises the score from "
-        f"{without:.2f} to {with_titles:.2f}. The paper adds a learned *gate*, which decides how much of its title "
-        "each code uses, and a *reward* in training that makes rare codes use more. We could not measure a benefit "
-        "from either.",
-        "**Searching a note several times helps, but we can't credit the tree of codes.** Ontological Attention "
-        "searches a note three times for each code: once for the code itself, and once for each of two *ancestors*, "
-        "the families that it belongs to. Each search is called a *head*. Three heads beat one. But when we dealt the "
-        "codes into families at random, the model did about as well as with the real tree of families.",
+        f"{without:.2f} to {with_titles:.2f}, though by much less on a thousand real Spanish cases. The paper adds a "
+        "learned *gate*, which decides how much of its title each code uses, and a *reward* in training that makes "
+        "rare codes use more. We could not measure a benefit from either.",
+        "**Searching a note several times helps, but our main test can't credit the tree of codes.** Ontological "
+        "Attention searches a note three times for each code: once for the code itself, and once for each of two "
+        "*ancestors*, the families that it belongs to. Each search is called a *head*. Three heads beat one. "
+        "But when we dealt the codes into families at random, the model did about as well as with the real tree. "
+        "On the Spanish cases, which are a side test, the real tree did put the right codes a little nearer the top.",
         "**Making a missed rare code cost more in training also helps.** Training the model to name a code's "
-        "ancestors too made no difference that we could measure.",
+        "ancestors too made no difference that we could measure in macro-F1.",
         "**Telling a model which section of a note it is reading helped less than was published, if at all.** We "
         "tested that on real Spanish cancer cases, with a network that can probably follow the headings by itself. "
         "Nor could we measure a gain from reading them sentence by sentence.",

@@ -112,12 +112,13 @@ STORED = (
     Part("medline", ["benchmark"], 1, COUNTING, {"patience": PATIENCE["medline"]}, recipe="bare"),
     Part("medline", ["benchmark"], 3, (*PAPERS, *CHECKED), ON_MEDLINE, recipe="bare"),
     Part("cantemist-folds", ["sections"], FOLDS, labels=BY_STRUCTURE, recipe=1040),
+    Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     # The published splits of the clinical corpora. Here each model has its own paper's tokens, and 15 epochs at most.
     _in_bfloat16("codiesp-d", ["trials"], 1),
     _in_bfloat16("codiesp-d", ["benchmark"], 5, PAPERS),
     _in_bfloat16("codiesp-d", ["benchmark"], 3, (*COUNTING, *CHECKED, *UNCHECKED)),
     _in_bfloat16("codiesp-d", ["reconciled", "falis-levels"], 5),
-    replace(_in_bfloat16("codiesp-d", ["falis-4"], 5), labels=[*ASKED, "With label regularisation"]),
+    replace(_in_bfloat16("codiesp-d", ["falis-4"], 5), labels=[*BY_SIZE, "With label regularisation"]),
     Part("codiesp-d", ["filters"], 5),
     Part("codiesp-d", ["falis-2", "falis-3"], 3, recipe=500),
     _in_bfloat16("cantemist", ["benchmark"], 5, PAPERS),
@@ -132,7 +133,6 @@ STORED = (
 # These are planned or only partly run, and the book says so where one of them is needed.
 TO_RUN = (
     _on_medline("medline", ["titles"], 3, ["BiGRU + mean title vector"]),
-    Part("codiesp-d-folds", ["titles", "falis-4"], FOLDS, labels=ASKED, recipe=800),
     Part("codiesp-d-folds", ["benchmark"], FOLDS, (*PAPERS, *CHECKED, *COUNTING), recipe=800),
 )
 PARTS = (*STORED, *TO_RUN)

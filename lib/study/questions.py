@@ -59,20 +59,13 @@ QUESTIONS = {
 # Bonferroni's correction: the chance that even one of the twelve intervals misses is then at most 5%.
 LEVEL = 1 - 0.05 / len(QUESTIONS)
 
-
-def _on_cases(key: str, folder: str = "codiesp-d", first: str = "", other: str = "") -> Claim:
-    claim = QUESTIONS[key]
-    return replace(
-        claim, folder=folder, first=first or claim.first, others=[other] if other else claim.others
-    )
-
-
-# The nearest comparison on the published split of a small clinical corpus. It is shown, and decides no verdict.
-_TAUGHT = "reconciled/DiscNet+RE, self-taught"
-ON_CASES = {key: _on_cases(key) for key in QUESTIONS} | {
-    "titles": _on_cases("titles", first="reconciled/Only RE, self-taught", other="reconciled/BiGRU"),
-    "gate": _on_cases("gate", first=_TAUGHT, other="reconciled/DiscNet+RE, constant gates"),
-    "reward": _on_cases("reward", first="reconciled/DiscNet+RE, tau 1000", other=_TAUGHT),
-    "sections": _on_cases("sections", "cantemist"),
-    "sentences": _on_cases("sentences", "cantemist"),
+# The same comparisons on clinical cases, which decide no verdict. These four are on a corpus's published split.
+_FIRST_LOOKS = {
+    "sections": "cantemist",
+    "sentences": "cantemist",
+    "discnet": "codiesp-d",
+    "ontological-attention": "codiesp-d",
+}
+ON_CASES = {
+    key: replace(claim, folder=_FIRST_LOOKS.get(key, "codiesp-d-folds")) for key, claim in QUESTIONS.items()
 }

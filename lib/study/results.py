@@ -129,11 +129,18 @@ def _differences(table: Table, rows: Sequence[Row], runs: Runs) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["Model", "Less", "Metric", "Difference", "Low", "High"])
 
 
-def caption(table: Table, corpus: str, recipe: str, overrides: Mapping[str, object], published: bool) -> str:
+def caption(
+    table: Table,
+    corpus: str,
+    recipe: str,
+    overrides: Mapping[str, object],
+    published: bool,
+    over: str = "seeds",
+) -> str:
     changed = "".join(f", {key}={value}" for key, value in overrides.items())
     sentences = [
         f"{table.title}. Corpus: {corpus}, {table.split} split, {recipe} recipe{changed}.",
-        f"Mean ± standard deviation over seeds{', with the published figure in brackets' * published}.",
+        f"Mean ± standard deviation over {over}{', with the published figure in brackets' * published}.",
     ]
     if macro := table.columns.get("Macro-F1"):
         codes = CODE_SETS[macro.rpartition("_")[2]]

@@ -92,8 +92,8 @@ def stored_model(corpus: str, model: str, split: str) -> list[Summary]:
 def stored_table(folder: str, name: str) -> Results:
     runs = stored_rows(folder, name)
     parts, rows = zip(*((part, row) for part, row in planned(folder, name) if row.label in runs), strict=True)
-    corpus = CORPORA[folder] + " in ten folds" * parts[0].by_folds
-    about = caption(TABLES[name], corpus, recipe_name(parts[0].recipe), parts[0].overrides, published=False)
+    recipe, over = recipe_name(parts[0].recipe), "ten folds" if parts[0].by_folds else "seeds"
+    about = caption(TABLES[name], CORPORA[folder], recipe, parts[0].overrides, published=False, over=over)
     return tabulate(name, f"Stored study. {about}", rows, runs, published=False)
 
 

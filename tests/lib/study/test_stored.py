@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,8 @@ from lib.sources import stored_result
 from lib.study import complete, findings, pretrained, trials
 from lib.study.plan import finished
 from lib.study.programme import FIRST_SEEDS, STORED, TRAINING_NOTES, Part
-from lib.study.scorecard import controls, gains_by_size, scorecard
+from lib.study.questions import ON_CASES
+from lib.study.scorecard import answer, controls, gains_by_size, scorecard
 from lib.study.stored import corpus_keys, read_summary, stored_rows, stored_runs, stored_table
 from lib.study.tables import TABLES
 from lib.study.tasks import Source, train
@@ -103,6 +105,21 @@ def test_the_verdicts_that_the_chapters_put_into_words():
     checks = controls()
     assert list(checks.index[checks["Control"] == "passed"]) == ["Sections in CAML", "Titles", "Ancestors"]
     assert list(checks["Seeds"]) == [8] * 6 and checks["Dial up"]["Sentences"].count("-") == 3
+
+
+def test_the_gains_on_clinical_cases_that_the_chapters_put_into_words():
+    def clear_gains(**changes):
+        claims = {key: claim for key, claim in ON_CASES.items() if claim.folder == "codiesp-d-folds"}
+        return {key for key, claim in claims.items() if answer(replace(claim, **changes), 0.95).gain.low > 0}
+
+    assert clear_gains() == {"titles", "ancestors", "two-heads", "class-weights"}
+    assert clear_gains(measure="map") == {
+        "ancestors",
+        "two-heads",
+        "real-tree",
+        "supervision",
+        "class-weights",
+    }
 
 
 def test_omikuji_was_scored_on_the_studys_corpus_and_lies_where_the_benchmark_chapter_says():
