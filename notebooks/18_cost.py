@@ -247,7 +247,9 @@ chapter.say(
 #
 # - **Nothing here was measured on a graphics card.** That code is written and has tests, but they have not
 #   run on one.
-# - Each case was timed once, on a shared virtual machine. A ratio can differ by a third between repeats.
+# - Each case was timed once, on a shared virtual machine. A ratio can differ by a third between repeats, and
+#   by more when the machine's speed is unsteady. At such a time, two repeats of Ontological Attention's exact
+#   training gave 0.8 and 1.8 times the peer's speed, in 0.34 and 0.33 of its memory.
 # - The networks' AVX2 cases at MIMIC's shape ran on a slower AMD EPYC than the other cases, and in another
 #   installation. So their differences from the AVX-512 cases are not due to the instructions alone.
 # - Each side runs in its own process, with the same threads and with huge pages on
@@ -263,7 +265,9 @@ chapter.say(
 #   768 codes are a large share of all, and sampling saves far less than at MIMIC's shape.
 # - Our tokeniser gains by splitting each distinct word only once, so it gains more on the repetitive
 #   simulated notes than on CodiEsp.
-# - On CodiEsp the libraries themselves are much of the memory, on both sides.
+# - The libraries themselves are much of the memory, on both sides. The networks' AVX2 cases at MIMIC's shape
+#   used PyTorch's build for graphics cards, with which a process takes about 700 MB before it has read a
+#   note.
 # - The metric report's peer is scikit-learn, computing only five of its figures.
 #
 # ## Exercises
