@@ -182,7 +182,7 @@ chapter.claims("ancestors", "two-heads", "real-tree", "supervision", "class-weig
 # two intervals are wide, so a gain of the published size may still be there. [MAP](../book/notation.md#map)
 # is much steadier than macro-F1, and [it tells the same story](11_ablations.ipynb). On CodiEsp's clinical
 # cases the real tree does [rank codes a little better](19_scorecard.ipynb#real-tree), but even there most of
-# the gain comes from sharing heads, whichever codes share them.
+# the gain in MAP comes from sharing heads, whichever codes share them.
 #
 # ## Limits
 #

@@ -218,12 +218,12 @@ chapter.study_table(
 # with one seed. With its 2,748 uncoded cases, RE raised dev MAP from 0.42 to 0.47. Without them, RE lowered
 # it from 0.37 to 0.34. So if you have only a few hundred notes, do not count on RE.
 #
-# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, and the tree itself is at most a small
-# part of the reason.** On both corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of
-# that gain, and so does [a random tree](19_scorecard.ipynb#real-tree). On MEDLINE the random tree does about
-# as well as the real one. In CodiEsp's folds the real one leads by about 0.02 of MAP, with an interval clear
-# of zero. The tree needs fewer heads than two for each code, as its paper says, but it has more parameters.
-# [Class weights](19_scorecard.ipynb#class-weights) clearly help on both corpora. [Scoring the
+# **[Ancestors' heads](19_scorecard.ipynb#ancestors) beat one head, but most of their gain in MAP needs no
+# real tree.** On both corpora, [two heads with no tree](19_scorecard.ipynb#two-heads) get much of that gain,
+# and so does [a random tree](19_scorecard.ipynb#real-tree). On MEDLINE the random tree does about as well as
+# the real one. In CodiEsp's folds the real one leads by about 0.02 of MAP, with an interval clear of zero.
+# The tree needs fewer heads than two for each code, as its paper says, but it has more parameters. [Class
+# weights](19_scorecard.ipynb#class-weights) clearly help on both corpora. [Scoring the
 # ancestors](19_scorecard.ipynb#supervision) adds about 0.01 of MAP in the folds, and nothing that we could
 # measure in macro-F1 on either corpus.
 #
